@@ -1,0 +1,1 @@
+"""The rumor model: cascades, the network, inference, corpora and training."""

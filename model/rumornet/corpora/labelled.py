@@ -1,0 +1,38 @@
+"""What every corpus reader returns."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from rumornet.cascade.post import Post
+
+
+@dataclass(frozen=True)
+class LabelledCascade:
+    posts: list[Post]
+    """The source, then the responses in time order."""
+    label: str
+    story: str
+    """Shared by cascades that make the same claim; the cascade's id where that is not known."""
+
+    @classmethod
+    def of(
+        cls, source: Post, responses: Iterable[Post], label: str, story: str | None = None
+    ) -> "LabelledCascade":
+        """Scope the responses' ids to the cascade: the corpora reuse them in other cascades.
+
+        A response names its root only where its parent is missing from the corpus.
+        """
+        by_id = {post.id: post for post in responses if post.id != source.id}
+        scoped = {post_id: f"{source.id}/{post_id}" for post_id in by_id} | {source.id: source.id}
+        posts = [source]
+        for post in sorted(by_id.values(), key=lambda post: post.created_ms):
+            parent_id = scoped.get(post.parent_id or source.id)
+            root_id = None if parent_id else source.id
+            posts.append(
+                Post(scoped[post.id], post.created_ms, post.kind, parent_id, post.text, root_id)
+            )
+        return cls(posts, label, story or source.id)
+
+    @property
+    def source(self) -> Post:
+        return self.posts[0]

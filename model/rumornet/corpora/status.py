@@ -1,0 +1,68 @@
+"""The Twitter v1.1 status, as PHEME stores it and as the v1.1 API sends it."""
+
+from email.utils import parsedate_to_datetime
+
+import msgspec
+
+from rumornet.cascade.post import Kind, Post
+
+
+class ExtendedTweet(msgspec.Struct):
+    full_text: str
+
+
+class Status(msgspec.Struct):
+    """Numeric ids stand in only where the string is absent, since they often arrive rounded."""
+
+    created_at: str | None = None
+    id_str: str | None = None
+    id: int | float | str | None = None
+    text: str | None = None
+    full_text: str | None = None
+    extended_tweet: ExtendedTweet | None = None
+    in_reply_to_status_id_str: str | None = None
+    in_reply_to_status_id: int | float | str | None = None
+    quoted_status_id_str: str | None = None
+    quoted_status_id: int | float | str | None = None
+    quoted_status: "Status | None" = None
+    retweeted_status: "Status | None" = None
+
+    @property
+    def post_id(self) -> str:
+        if post_id := _exact_id(self.id_str, self.id):
+            return post_id
+        raise ValueError("the status has no id")
+
+    def to_post(self, default_ms: int = 0) -> Post:
+        # `timestamp_ms` is left alone: embedded copies lack it, and would then disagree.
+        created_ms = parse_time(self.created_at) if self.created_at else default_ms
+        kind, parent_id = self._edge()
+        text = self.extended_tweet.full_text if self.extended_tweet else self.full_text or self.text
+        own_text = "" if kind == "retweet" else text or ""
+        return Post(self.post_id, created_ms, kind, parent_id, own_text)
+
+    def _edge(self) -> tuple[Kind, str | None]:
+        if self.retweeted_status:
+            return "retweet", self.retweeted_status.post_id
+        if replied := _exact_id(self.in_reply_to_status_id_str, self.in_reply_to_status_id):
+            return "reply", replied
+        if self.quoted_status:
+            return "quote", self.quoted_status.post_id
+        if quoted := _exact_id(self.quoted_status_id_str, self.quoted_status_id):
+            return "quote", quoted
+        return "post", None
+
+
+def parse_time(text: str) -> int:
+    """Epoch milliseconds from `Tue Jul 18 23:25:04 +0000 2017`, whatever the locale."""
+    weekday, month, day, clock, zone, year = text.split()
+    moment = parsedate_to_datetime(f"{weekday}, {day} {month} {year} {clock} {zone}")
+    return round(moment.timestamp() * 1000)
+
+
+def _exact_id(text: str | None, number: int | float | str | None) -> str | None:
+    if text or number is None:
+        return text
+    if isinstance(number, float):
+        raise ValueError(f"the id {number} was rounded to a float")
+    return str(number)

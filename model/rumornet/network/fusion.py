@@ -1,0 +1,87 @@
+"""The whole network. Reading texts is apart from `forward`, so that a scorer reads each once."""
+
+import torch
+from torch import Tensor, nn
+
+from rumornet.inference.manifest import NetworkShape
+from rumornet.network.bigcn import DirectedGcn
+from rumornet.network.calibration import Calibration, Evidence
+from rumornet.network.inputs import NODE_FEATURES, GraphBatch, SourceBatch
+from rumornet.network.text_branch import TextBranch, attend
+from rumornet.network.valve import FrequencyValve
+
+_DROPOUT = 0.3
+_SOURCE_DROPOUT = 0.5
+
+
+class RumorNet(nn.Module):
+    def __init__(self, shape: NetworkShape) -> None:
+        super().__init__()
+        width, node_width, classes = shape.width, shape.node_width, shape.classes
+        self.token_input = _text_input(shape.encoder_width, shape.token_width)
+        self.text = TextBranch(shape.token_width, width)
+        self.valve = FrequencyValve(classes, width, shape.valve_alpha)
+        self.source_node = nn.Linear(shape.token_width, node_width)
+        self.reply_node = _text_input(shape.encoder_width, node_width)
+        self.node = nn.Sequential(
+            nn.Linear(NODE_FEATURES, node_width), nn.ReLU(), nn.Linear(node_width, node_width)
+        )
+        self.top_down = DirectedGcn(node_width, width)
+        self.bottom_up = DirectedGcn(node_width, width)
+        self.branch_weights = nn.Parameter(torch.zeros(3))
+        self.classify = nn.Sequential(
+            nn.Linear(width, width // 2),
+            nn.ReLU(),
+            nn.Linear(width // 2, width // 4),
+            nn.ReLU(),
+            nn.Linear(width // 4, classes),
+        )
+        self.calibration = Calibration()
+        self._source_parts = [width, node_width, classes, 1]
+        self.source_width = sum(self._source_parts)
+
+    def read_sources(self, sources: SourceBatch) -> Tensor:
+        """All that the network needs of each source text, as one row."""
+        positions = torch.arange(sources.tokens.size(1), device=sources.tokens.device)
+        mask = positions < sources.lengths.unsqueeze(1)
+        tokens = self.token_input(sources.tokens)
+        text, sequence = self.text(tokens, mask)
+        text = self.valve(text, sources.frequencies)
+        scores = torch.einsum("bw,btw->bt", text, sequence) / text.size(1) ** 0.5
+        text = text + attend(scores, sequence, mask)
+        node = self.source_node(attend(torch.zeros_like(scores), tokens, mask))
+        learnt = torch.cat([text, node], 1)
+        if self.training:
+            # The text alone can fit the training set, which would leave the graph untaught.
+            learnt = learnt * (torch.rand_like(learnt[:, :1]) > _SOURCE_DROPOUT)
+        return torch.cat([learnt, sources.lexical], 1)
+
+    def read_replies(self, encoded: Tensor) -> Tensor:
+        replies: Tensor = self.reply_node(encoded)
+        return replies
+
+    def forward(self, sources: Tensor, replies: Tensor, graphs: GraphBatch) -> Tensor:
+        """Logits, from the rows that `read_sources` and `read_replies` gave."""
+        logits: Tensor = self.calibration(self.weigh(sources, replies, graphs))
+        return logits
+
+    def weigh(self, sources: Tensor, replies: Tensor, graphs: GraphBatch) -> Evidence:
+        text, source_nodes, lexical, familiarity = sources.split(self._source_parts, 1)
+        nodes = self.node(graphs.features)
+        nodes = nodes.index_add(0, graphs.roots, source_nodes)
+        nodes = nodes.index_add(0, graphs.reply_nodes, replies[graphs.reply_rows])
+        branches = [
+            text,
+            self.top_down(nodes, graphs.edges, graphs),
+            self.bottom_up(nodes, graphs.edges.flip(0), graphs),
+        ]
+        fused = torch.stack(branches, 2) @ self.branch_weights.softmax(0)
+        return Evidence(self.classify(fused), lexical, familiarity, graphs.log_posts)
+
+
+def _text_input(encoder_width: int, width: int) -> nn.Module:
+    return nn.Sequential(
+        nn.LayerNorm(encoder_width, elementwise_affine=False),
+        nn.Linear(encoder_width, width),
+        nn.Dropout(_DROPOUT),
+    )

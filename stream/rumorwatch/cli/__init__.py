@@ -1,0 +1,43 @@
+"""The commands. Each imports what it needs only when it runs, so that --help is quick."""
+
+import logging
+from typing import Any
+
+import click
+
+from rumornet.errors import UserError
+from rumorwatch.cli import files, models, service
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except UserError as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(
+    cls=_Commands,
+    commands=[
+        service.demo,
+        service.broker,
+        service.worker,
+        service.publish,
+        service.alerts,
+        files.score,
+        files.sample,
+        models.train,
+        models.evaluate,
+    ],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="rumorwatch")
+def main() -> None:
+    """Spot rumors while they are still spreading.
+
+    Every option is also an environment variable: --min-posts is RUMORWATCH_MIN_POSTS.
+    """
+    logging.basicConfig(format="%(message)s", level=logging.WARNING)
+    logging.getLogger("rumorwatch").setLevel(logging.INFO)
+    logging.getLogger("rumornet").setLevel(logging.INFO)

@@ -1,0 +1,2 @@
+import click
+train=click.Command("train");evaluate=click.Command("evaluate")

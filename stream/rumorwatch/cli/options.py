@@ -1,0 +1,144 @@
+"""Options that several commands share."""
+
+import functools
+import math
+from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import click
+
+from rumornet.inference.manifest import DEFAULT_MODEL
+from rumorwatch.settings import Rules, Topics
+
+Command = Callable[..., None]
+Decorator = Callable[[Command], Command]
+
+
+class _Finite(click.FloatRange):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        number = super().convert(value, param, ctx)
+        if not math.isfinite(number):
+            self.fail(f"{value} is not a finite number", param, ctx)
+        return number
+
+
+POSITIVE = _Finite(0, min_open=True)
+PORT = click.IntRange(1, 65535)
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+NEW_FOLDER = click.Path(file_okay=False, path_type=Path)
+SOURCE = click.Path(exists=True, allow_dash=True, path_type=Path)
+_SHARE = _Finite(0, 1, min_open=True)
+
+
+def option(flag: str, *names: str, **settings: Any) -> Decorator:
+    variable = "RUMORWATCH_" + flag.removeprefix("--").replace("-", "_").upper()
+    settings.setdefault("show_default", True)
+    return click.option(flag, *names, envvar=variable, **settings)
+
+
+def _gathered(kind: type, parameter: str, *options: Decorator) -> Decorator:
+    """Options that reach the command as one dataclass."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def gather(**values: Any) -> None:
+            own = {f.name: values.pop(f.name) for f in fields(kind) if f.name in values}
+            command(**values, **{parameter: kind(**own)})
+
+        decorated: Command = gather
+        for add in reversed(options):
+            decorated = add(decorated)
+        return decorated
+
+    return decorate
+
+
+def _shares(ctx: click.Context, param: click.Parameter, value: str) -> tuple[float, ...]:
+    return tuple(_SHARE.convert(part, param, ctx) for part in value.split(","))
+
+
+def _servers(ctx: click.Context, param: click.Parameter, value: str) -> str:
+    servers = [server.strip() for server in value.split(",")]
+    for server in servers:
+        host, _, port = server.rpartition(":")
+        if not host or "/" in host or not port.isdecimal():
+            raise click.BadParameter(f"{server!r} is not HOST:PORT")
+    return ",".join(servers)
+
+
+def _seconds(flag: str, default: float, text: str) -> Decorator:
+    return option(flag, type=POSITIVE, default=default, metavar="SECONDS", help=text)
+
+
+broker = option(
+    "--broker",
+    default="127.0.0.1:9092",
+    metavar="HOST:PORT",
+    callback=_servers,
+    help="Kafka's address, or several with commas between.",
+)
+model = option(
+    "--model",
+    type=FOLDER,
+    default=DEFAULT_MODEL,
+    show_default="the bundled English model",
+    help="A folder that `train` wrote.",
+)
+device = option(
+    "--device",
+    type=click.Choice(["auto", "cpu", "cuda"]),
+    default="auto",
+    help="Where the model runs; auto takes CUDA when there is one.",
+)
+speed = option("--speed", type=POSITIVE, help="Replay at this many times the posts' own pace.")
+
+_SCORING = (
+    option(
+        "--min-posts",
+        type=click.IntRange(1),
+        default=Rules.min_posts,
+        help="Smaller cascades are not scored.",
+    ),
+    option(
+        "--checkpoints",
+        default=",".join(map(str, Rules.checkpoints)),
+        callback=_shares,
+        help="Shares of the forecast size at which a cascade is scored.",
+    ),
+    option(
+        "--threshold",
+        type=_SHARE,
+        default=Rules.threshold,
+        help="Flag a cascade when P(false) + P(unverified) reaches this.",
+    ),
+)
+_TIMERS = (
+    _seconds("--deadline", Rules.deadline, "Score a cascade that has had no verdict by this age."),
+    _seconds("--quiet-after", Rules.quiet_after, "Send the final alert after this silence."),
+    _seconds("--retention", Rules.retention, "Forget a cascade this long after its last post."),
+    _seconds("--small-retention", Rules.small_retention, "The same, below --min-posts."),
+)
+scoring_rules = _gathered(Rules, "rules", *_SCORING)
+all_rules = _gathered(Rules, "rules", *_SCORING, *_TIMERS)
+
+_RAW = option("--raw-topic", "raw", default=Topics.raw, help="Where events come in.")
+_ALERTS = option("--alerts-topic", "alerts", default=Topics.alerts, help="Where alerts go.")
+_PARTITIONS = option(
+    "--partitions",
+    type=click.IntRange(1),
+    default=Topics.partitions,
+    help="For topics that do not exist yet.",
+)
+raw_topic = _gathered(Topics, "topics", _RAW, _PARTITIONS)
+alerts_topic = _gathered(Topics, "topics", _ALERTS, _PARTITIONS)
+all_topics = _gathered(
+    Topics,
+    "topics",
+    _RAW,
+    _ALERTS,
+    option("--rejected-topic", "rejected", default=Topics.rejected, help="Where rejects go."),
+    option("--app-id", default=Topics.app_id, help="Names internal topics and consumer groups."),
+    _PARTITIONS,
+)

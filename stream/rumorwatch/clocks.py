@@ -1,0 +1,7 @@
+"""The wall clock, for the code that does I/O. The pipeline is told the time instead."""
+
+import time
+
+
+def now_ms() -> int:
+    return time.time_ns() // 1_000_000

@@ -1,0 +1,73 @@
+"""Alerts on standard output: a table that grows a row at a time, or JSON Lines."""
+
+import logging
+import sys
+from collections.abc import Iterable, Mapping
+
+import msgspec
+from rich.console import Console
+from rich.text import Text
+
+from rumorwatch.pipeline.alert import Alert
+
+_ROW = "{:<20} {:<8} {:>6} {:>6}  {:<10} {:>5}  {:<9} {:>7}  {}"
+_HEADER = _ROW.format(
+    "cascade", "trigger", "posts", "age", "verdict", "conf.", "status", "latency", ""
+)
+_STYLES = {"raised": "bold red", "upheld": "red", "retracted": "yellow", "watching": ""}
+
+log = logging.getLogger(__name__)
+
+
+def read_alerts(values: Iterable[bytes | None]) -> list[Alert]:
+    alerts = []
+    for value in values:
+        try:
+            alerts.append(msgspec.json.decode(value or b"", type=Alert))
+        except ValueError as error:
+            log.warning("Skipped a record that is not an alert: %r", str(error))
+    return alerts
+
+
+class AlertPrinter:
+    def __init__(self, *, as_json: bool, source_texts: Mapping[str, str] | None = None) -> None:
+        self._as_json = as_json
+        self._source_texts = source_texts or {}
+        self._console = Console(highlight=False, width=None if sys.stdout.isatty() else 4000)
+        self._began = False
+
+    def show(self, alerts: Iterable[Alert]) -> None:
+        if self._as_json:
+            sys.stdout.buffer.write(msgspec.json.Encoder().encode_lines(alerts))
+            sys.stdout.buffer.flush()
+            return
+        for alert in alerts:
+            if not self._began:
+                self._began = True
+                self._print(_HEADER, "bold")
+            self._print(self._row(alert), _STYLES[alert.status])
+
+    def _print(self, row: str, style: str) -> None:
+        # Ids and texts are the users': control characters must not reach the terminal.
+        printable = "".join(c if c.isprintable() else " " for c in row.rstrip())
+        self._console.print(Text(printable, style), no_wrap=True, overflow="ellipsis")
+
+    def _row(self, alert: Alert) -> str:
+        return _ROW.format(
+            alert.cascade_id,
+            f"{alert.checkpoint:.0%}" if alert.checkpoint else alert.trigger,
+            f"{alert.posts:,}",
+            _duration(alert.cascade_age_s),
+            alert.verdict,
+            "" if alert.confidence is None else f"{alert.confidence:.0%}",
+            alert.status,
+            f"{alert.latency_ms / 1000:.2f}s",
+            alert.reason or self._source_texts.get(alert.cascade_id, ""),
+        )
+
+
+def _duration(seconds: float) -> str:
+    for unit, length in (("d", 86400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * length:
+            return f"{seconds / length:.0f}{unit}"
+    return f"{seconds:.0f}s"

@@ -1,0 +1,32 @@
+"""Sending records, and knowing that the broker has them."""
+
+import asyncio
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import faust
+
+from rumorwatch.kafka import wire
+from rumorwatch.pipeline.messages import Message
+
+
+class Record(NamedTuple):
+    topic: str
+    value: bytes | None
+    key: bytes | None = None
+    partition: int | None = None
+
+
+async def deliver(app: faust.App, records: Iterable[Record]) -> None:
+    """Returns when every record is acknowledged; raises if one is not."""
+    receipts = [
+        await app.producer.send(topic, key, value, partition, None, None)
+        for topic, value, key, partition in records
+    ]
+    await asyncio.gather(*receipts)
+
+
+def mail_records(topic: str, mail: Iterable[Iterable[Message]]) -> Iterator[Record]:
+    for shard, messages in enumerate(mail):
+        for pack in wire.packs(messages):
+            yield Record(topic, wire.dump(pack), partition=shard)

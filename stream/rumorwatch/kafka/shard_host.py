@@ -1,0 +1,181 @@
+"""The graph role's second step: a Faust agent feeds mail to the shards that this worker owns.
+
+Each step delivers the shards' outputs, then their state, and only then acknowledges the mail. A
+crash at any point replays mail that the state has not seen, which repeats the same outputs.
+"""
+
+import asyncio
+import logging
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+
+import faust
+import msgspec
+from faust.types import TP
+
+from rumornet.cascade.forecast import SizeForecast
+from rumorwatch import metrics
+from rumorwatch.clocks import now_ms
+from rumorwatch.errors import StateError
+from rumorwatch.kafka import wire
+from rumorwatch.kafka.delivery import Record, deliver, mail_records
+from rumorwatch.kafka.journal import Journal
+from rumorwatch.kafka.page_table import PageTable
+from rumorwatch.pipeline.messages import Message
+from rumorwatch.pipeline.shard import Outputs, Shard
+from rumorwatch.settings import Rules, Topics
+
+_MAX_UNSAVED_BYTES = 2 * 2**20
+_REWIND_EVERY_S = 2.0
+
+_mail = msgspec.msgpack.Decoder(list[Message])
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Hosted:
+    shard: Shard
+    journal: Journal
+    next_offset: int
+    rewound_at: float = -_REWIND_EVERY_S
+
+
+class ShardHost(faust.Service):
+    def __init__(
+        self, app: faust.App, topics: Topics, shards: int, rules: Rules, forecast: SizeForecast
+    ) -> None:
+        super().__init__()
+        self._app, self._topics, self._shards = app, topics, shards
+        self._rules, self._forecast = rules, forecast
+        self._table = PageTable(app, shards, self._after_recovery)
+        self._hosted: dict[int, _Hosted] = {}
+        self._unsaved: list[faust.EventT[bytes]] = []
+        self._unsaved_bytes = 0
+        self._work_to_save = asyncio.Event()
+        self._saving = asyncio.Lock()
+        mail = app.topic(topics.mail, key_type=bytes, value_type=bytes, value_serializer="raw")
+        app.agent(mail, name="shards")(self._agent)
+
+    async def on_start(self) -> None:
+        self.add_future(self._save_forever())
+
+    async def _agent(self, stream: faust.StreamT[bytes]) -> None:
+        try:
+            async for event in stream.noack().events():
+                await self._handle(event)
+        except Exception as error:  # Faust would restart the agent, on state that is half changed
+            await self._fail(error)
+
+    async def _fail(self, error: Exception) -> None:
+        self._hosted.clear()
+        self._unsaved.clear()
+        await self._app.crash(error)
+
+    async def _handle(self, event: faust.EventT[bytes]) -> None:
+        message = event.message
+        hosted = self._hosted.get(message.partition)
+        if hosted is None:
+            return
+        if message.offset > hosted.next_offset:
+            await self._rewind(message.tp, hosted)
+            return
+        if message.offset == hosted.next_offset:
+            with metrics.STAGE_SECONDS.labels("grow").time():
+                messages = wire.load(message.value, _mail, message.topic)
+                hosted.shard.handle(messages, round(message.timestamp * 1000), now_ms())
+            metrics.BATCH_SIZE.labels("grow").observe(len(messages))
+            hosted.next_offset += 1
+        self._unsaved.append(event)
+        self._unsaved_bytes += len(message.value or b"")
+        self._work_to_save.set()
+        if self._unsaved_bytes > _MAX_UNSAVED_BYTES:
+            await self._save()
+
+    async def _rewind(self, tp: TP, hosted: _Hosted) -> None:
+        """The state, not the consumer group, says where to read: Faust can run ahead of it."""
+        if time.monotonic() - hosted.rewound_at < _REWIND_EVERY_S:
+            return
+        hosted.rewound_at = time.monotonic()
+        earliest = (await self._app.consumer.earliest_offsets(tp))[tp]
+        if earliest > hosted.next_offset:
+            raise StateError(
+                f"Kafka has lost data: {self._table.topic} has partition {tp.partition} of "
+                f"{tp.topic} up to offset {hosted.next_offset}, and that topic now starts at "
+                f"{earliest}. Start anew with another --app-id"
+            )
+        log.info("Reading %s again from offset %d", tp, hosted.next_offset)
+        await self._app.consumer.seek_wait({tp: hosted.next_offset})
+
+    async def _save_forever(self) -> None:
+        try:
+            while True:
+                await self._work_to_save.wait()
+                await self._save()
+        except Exception as error:
+            await self._fail(error)
+
+    async def _save(self) -> None:
+        async with self._saving:
+            self._work_to_save.clear()
+            events, self._unsaved, self._unsaved_bytes = self._unsaved, [], 0
+            # Nothing is awaited between taking the outputs and the state, so that they agree.
+            with metrics.STAGE_SECONDS.labels("journal").time():
+                moved = {
+                    partition: hosted
+                    for partition, hosted in self._hosted.items()
+                    if hosted.next_offset > hosted.journal.next_offset
+                }
+                outputs = [hosted.shard.take_outputs() for hosted in moved.values()]
+                steps = {p: h.journal.record(h.shard.state, h.next_offset) for p, h in moved.items()}
+            try:
+                with metrics.STAGE_SECONDS.labels("deliver").time():
+                    await deliver(self._app, self._records(outputs))
+                    metrics.count_outputs(outputs, now_ms())
+                    await self._table.save(steps)
+            except BaseException:
+                self._hosted.clear()  # no later step may build on this one
+                raise
+            for event in events:
+                event.ack()
+            self._report()
+
+    def _records(self, outputs: list[Outputs]) -> Iterator[Record]:
+        topics = self._topics
+        for output in outputs:
+            for alert in output.alerts:
+                yield Record(topics.alerts, msgspec.json.encode(alert), alert.cascade_id.encode())
+            for request in output.requests:
+                # One key keeps a cascade's looks in order, on the scorer that has its texts.
+                yield Record(topics.requests, wire.dump(request), request.look.cascade_id.encode())
+        by_shard = zip(*(output.mail for output in outputs), strict=True)
+        yield from mail_records(topics.mail, map(chain.from_iterable, by_shard))
+
+    def _report(self) -> None:
+        metrics.LIVE_CASCADES.set(sum(len(h.shard.state.cascades) for h in self._hosted.values()))
+        owned = self._app.consumer.assignment()
+        lags = [
+            (self._app.consumer.highwater(tp) or 0) - hosted.next_offset
+            for partition, hosted in self._hosted.items()
+            if (tp := TP(self._topics.mail, partition)) in owned
+        ]
+        metrics.LAG.labels(self._topics.mail).set(sum(max(lag, 0) for lag in lags))
+
+    async def _after_recovery(self) -> None:
+        """Runs after every rebalance, before mail flows. Faust drops what this raises."""
+        try:
+            await self._save()
+            owned = [tp.partition for tp in self._app.assignor.assigned_actives()]
+            pages = self._table.by_partition(owned)
+            self._hosted = {p: self._restore(p, stored) for p, stored in pages.items()}
+        except Exception as error:
+            await self._fail(error)
+
+    def _restore(self, partition: int, stored: dict[bytes, bytes]) -> _Hosted:
+        journal = Journal(stored, self._table.topic, self._shards)
+        kept = self._hosted.get(partition)
+        if kept and kept.journal.head == journal.head:
+            return kept
+        shard = Shard(journal.restore(), self._rules, self._forecast, partition, self._shards)
+        return _Hosted(shard, journal, journal.next_offset)

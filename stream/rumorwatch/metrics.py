@@ -1,0 +1,53 @@
+"""Every metric that a worker exports. Each label has a few fixed values."""
+
+from collections.abc import Iterable
+
+from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
+
+from rumorwatch.pipeline.shard import Outputs
+
+disable_created_metrics()  # type: ignore[no-untyped-call]
+
+_SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800)
+
+DETECTION_LATENCY = Histogram(
+    "rumorwatch_detection_latency_seconds",
+    "From the triggering record's arrival in Kafka, or a timer falling due, to the alert's delivery",
+    buckets=_SECONDS,
+)
+AGE_AT_FIRST_FLAG = Histogram(
+    "rumorwatch_cascade_age_at_first_flag_seconds",
+    "A cascade's age, in its posts' own time, when it was first flagged",
+    buckets=(10, 30, 60, 120, 300, 600, 1800, 3600, 6 * 3600, 24 * 3600),
+)
+POSTS = Counter("rumorwatch_posts_total", "Distinct posts accepted")
+REJECTS = Counter("rumorwatch_rejects_total", "Records sent to the rejects topic", ["reason"])
+IGNORED = Counter("rumorwatch_ignored_total", "Sound records that add no post", ["reason"])
+VERDICTS = Counter("rumorwatch_verdicts_total", "Alerts delivered", ["verdict", "trigger"])
+LAG = Gauge("rumorwatch_lag_records", "Records that this worker has yet to read", ["topic"])
+LIVE_CASCADES = Gauge("rumorwatch_live_cascades", "Cascades and waiting groups of posts in memory")
+BATCH_SIZE = Histogram(
+    "rumorwatch_batch_size",
+    "Records (decode), messages (grow) or cascades (score) handled at once",
+    ["stage"],
+    buckets=(1, 4, 16, 64, 256, 1024, 4096),
+)
+STAGE_SECONDS = Histogram(
+    "rumorwatch_stage_seconds",
+    "Time for one batch in a stage: decode, grow, journal, deliver or score",
+    ["stage"],
+    buckets=(0.001, *_SECONDS),
+)
+
+
+def count_outputs(outputs: Iterable[Outputs], delivered_ms: int) -> None:
+    for output in outputs:
+        POSTS.inc(output.accepted)
+        for reason, count in output.ignored.items():
+            IGNORED.labels(reason).inc(count)
+        for alert in output.alerts:
+            VERDICTS.labels(alert.verdict, alert.trigger).inc()
+            delivery_s = delivered_ms / 1000 - alert.emitted_at.timestamp()
+            DETECTION_LATENCY.observe(alert.latency_ms / 1000 + delivery_s)
+        for alert in output.first_flags:
+            AGE_AT_FIRST_FLAG.observe(alert.cascade_age_s)

@@ -1,0 +1,142 @@
+"""All that a shard must remember, and the entries that rebuild it.
+
+Entries are stored by tag and position: keep the tags, and add fields at the end, with a default.
+"""
+
+from collections import OrderedDict
+from collections.abc import Iterable, Iterator
+
+import msgspec
+
+from rumornet.cascade.checkpoints import Progress
+from rumornet.cascade.graph import Cascade
+from rumornet.cascade.post import Post
+from rumorwatch.pipeline.arrival_clock import ArrivalClock
+
+_POSTS_PER_ENTRY = 32  # so that an entry of the longest posts fits in one record
+
+
+class Standing(msgspec.Struct, array_like=True, gc=False):
+    """What has happened to a cascade, apart from its posts."""
+
+    opened: float
+    active: float
+    progress: Progress
+    arrived_ms: int = 0
+    waiting: bool = True
+    """Its posts are only parked: the post that they hang from may belong to another cascade."""
+    looked_at: bool = False
+    closed: bool = False
+    revision: int = 0
+    decided_revision: int = 0
+    flagged: bool = False
+    ever_flagged: bool = False
+
+
+class Watched(Cascade):
+    __slots__ = ("alarm", "saved_posts", "standing")
+
+    def __init__(self, standing: Standing) -> None:
+        super().__init__()
+        self.standing = standing
+        self.saved_posts = 0
+        self.alarm = float("inf")
+
+
+class _Entry(msgspec.Struct, array_like=True, gc=False):
+    """A None in an entry means that its subject is gone."""
+
+
+class LinkEntry(_Entry, tag=0):
+    post_id: str
+    ancestor_id: str | None
+    pending: bool
+
+
+class CascadeEntry(_Entry, tag=1):
+    cascade_id: str
+    standing: Standing | None
+    start: int
+    """How many posts come before these; 0 begins the cascade anew."""
+    posts: list[Post]
+
+
+class ExpiredEntry(_Entry, tag=2):
+    cascade_id: str
+    since: float | None
+
+
+class ClockEntry(_Entry, tag=3):
+    clock: ArrivalClock
+
+
+Entry = LinkEntry | CascadeEntry | ExpiredEntry | ClockEntry
+
+
+class ShardState:
+    """Whoever changes an item names it in the matching `changed_` collection."""
+
+    def __init__(self, entries: Iterable[Entry] = ()) -> None:
+        self.clock = ArrivalClock()
+        self.links: dict[str, str] = {}
+        """For each response that has arrived: its cascade or, while pending, its ancestor."""
+        self.pending: set[str] = set()
+        self.cascades: dict[str, Watched] = {}
+        self.expired: OrderedDict[str, float] = OrderedDict()
+        """Cascades that had alerts and are past retention, oldest first."""
+        self.changed_links: set[str] = set()
+        self.changed_cascades: set[str] = set()
+        self.changed_expired: list[str] = []
+        for entry in entries:
+            self._apply(entry)
+
+    def take_changes(self, *, everything: bool = False) -> Iterator[Entry]:
+        """What changed since the last call. Encode the entries before the state moves on."""
+        links, self.changed_links = self.changed_links, set()
+        cascades, self.changed_cascades = self.changed_cascades, set()
+        expired, self.changed_expired = self.changed_expired, []
+        yield ClockEntry(self.clock)
+        for post_id in self.links if everything else links:
+            yield LinkEntry(post_id, self.links.get(post_id), post_id in self.pending)
+        for cascade_id in self.expired if everything else expired:
+            yield ExpiredEntry(cascade_id, self.expired.get(cascade_id))
+        for cascade_id in self.cascades if everything else cascades:
+            yield from self._cascade_entries(cascade_id, everything)
+
+    def _cascade_entries(self, cascade_id: str, everything: bool) -> Iterator[CascadeEntry]:
+        cascade = self.cascades.get(cascade_id)
+        if cascade is None:
+            yield CascadeEntry(cascade_id, None, 0, [])
+            return
+        start = 0 if everything else cascade.saved_posts
+        posts = cascade.added_since(start)
+        cascade.saved_posts = len(cascade)
+        for at in range(0, max(len(posts), 1), _POSTS_PER_ENTRY):
+            part = posts[at : at + _POSTS_PER_ENTRY]
+            yield CascadeEntry(cascade_id, cascade.standing, start + at, part)
+
+    def _apply(self, entry: Entry) -> None:
+        match entry:
+            case LinkEntry(post_id, ancestor_id, pending):
+                if ancestor_id is None:
+                    self.links.pop(post_id, None)
+                else:
+                    self.links[post_id] = ancestor_id
+                (self.pending.add if pending else self.pending.discard)(post_id)
+            case CascadeEntry(cascade_id, standing, start, posts):
+                if standing is None:
+                    self.cascades.pop(cascade_id, None)
+                    return
+                if start == 0:
+                    self.cascades[cascade_id] = Watched(standing)
+                cascade = self.cascades[cascade_id]
+                cascade.standing = standing
+                for post in posts:
+                    cascade.add(post)
+                cascade.saved_posts = len(cascade)
+            case ExpiredEntry(cascade_id, since):
+                self.expired.pop(cascade_id, None)
+                if since is not None:
+                    self.expired[cascade_id] = since
+            case ClockEntry(clock):
+                self.clock = clock
