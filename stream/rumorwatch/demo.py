@@ -5,14 +5,13 @@ import tempfile
 import threading
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
+from rumornet.inference.alarm import AlarmSettings
 from rumornet.inference.manifest import read_manifest
-from rumorwatch import formats
 from rumorwatch.display import AlertPrinter, read_alerts
 from rumorwatch.file_run import FileRun
-from rumorwatch.formats.errors import Ignored, Rejected
 from rumorwatch.kafka.broker import running_broker
 from rumorwatch.kafka.clients import follow, publish
 from rumorwatch.kafka.jars import KAFKA_VERSION, missing_tool
@@ -29,15 +28,19 @@ log = logging.getLogger(__name__)
 
 def run_demo(batches: Sequence[Batch], speed: float | None, model: Path) -> None:
     """Returns when every cascade has had its last final alert."""
-    run = FileRun(Rules(), read_manifest(model).forecast)
-    printer = AlertPrinter(as_json=False, source_texts=_source_texts(batches))
+    forecast = read_manifest(model).forecast
+    cascades = FileRun.cascades(batches)
+    texts = {key: cascade.source.text for key, cascade in cascades.items() if cascade.source}
+    printer = AlertPrinter(as_json=False, source_texts=texts)
     if tool := missing_tool():
         log.info("%s is not installed, so the pipeline runs in this process, without Kafka", tool)
         from rumornet.inference.scorer import Scorer
 
-        alerts = run.alerts(paced(batches, speed), Scorer.load(model).score)
+        scorer = Scorer.load(model, "auto", AlarmSettings())
+        alerts = FileRun(Rules(), forecast).alerts(paced(batches, speed), scorer.score)
     else:
-        alerts = _through_kafka(paced(batches, speed), model, run.final_sizes(batches))
+        sizes = {key: len(c) for key, c in cascades.items() if len(c) >= Rules.min_posts}
+        alerts = _through_kafka(paced(batches, speed), model, sizes)
     try:
         for batch in alerts:
             printer.show(batch)
@@ -84,11 +87,3 @@ def _publish_in_background(broker: str, topics: Topics, batches: Iterator[Batch]
 
     threading.Thread(target=work, daemon=True).start()
     return published
-
-
-def _source_texts(batches: Sequence[Batch]) -> dict[str, str]:
-    texts = {}
-    for line in (line for batch in batches for line in batch.lines):
-        with suppress(Rejected, Ignored):
-            texts.update({p.id: p.text for p in formats.decode(line.value, 0) if p.kind == "post"})
-    return texts

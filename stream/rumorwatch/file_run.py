@@ -1,10 +1,12 @@
 """The pipeline over files, without Kafka."""
 
 import logging
+import sys
 from collections import Counter
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Mapping
 
 from rumornet.cascade.forecast import SizeForecast
+from rumornet.cascade.graph import Cascade
 from rumornet.cascade.post import Post
 from rumorwatch import formats
 from rumorwatch.clocks import now_ms
@@ -34,18 +36,17 @@ class FileRun:
             if batch.may_pause or len(pipeline.requests) >= _REQUESTS_PER_BATCH:
                 yield pipeline.alerts(score)
         self._end_input()
-        pipeline.close()
         while pipeline.requests:
             yield pipeline.alerts(score, _REQUESTS_PER_BATCH)
 
-    def final_sizes(self, batches: Iterable[Batch]) -> dict[str, int]:
-        """The posts in each cascade that will get a final alert. Nothing is scored."""
+    @classmethod
+    def cascades(cls, batches: Iterable[Batch]) -> Mapping[str, Cascade]:
+        """Route the whole input, and score nothing."""
+        run = cls(Rules(min_posts=sys.maxsize), SizeForecast([], [], [], [[[1.0]]]))
         for batch in batches:
-            self._pipeline.add(self._posts(batch))
-            self._pipeline.requests.clear()
-        self._end_input()
-        self._pipeline.close()
-        return {request.look.cascade_id: request.look.posts for request in self._pipeline.requests}
+            run._pipeline.add(run._posts(batch))
+        run._end_input()
+        return run._pipeline.cascades()
 
     def _posts(self, batch: Batch) -> Iterator[Post]:
         read_ms = now_ms()
@@ -62,6 +63,7 @@ class FileRun:
 
     def _end_input(self) -> None:
         pipeline = self._pipeline
+        pipeline.close()
         summary = (
             f"Read {self._records:,} records: {pipeline.accepted:,} posts, "
             f"{_count(pipeline.ignored, 'ignored')}, {_count(self._rejected, 'rejected')}"

@@ -12,7 +12,7 @@ _SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300
 
 DETECTION_LATENCY = Histogram(
     "rumorwatch_detection_latency_seconds",
-    "From the triggering record's arrival in Kafka, or a timer falling due, to the alert's delivery",
+    "From the triggering record's arrival in Kafka, or a timer falling due, to the alert",
     buckets=_SECONDS,
 )
 AGE_AT_FIRST_FLAG = Histogram(

@@ -44,7 +44,7 @@ _STORIES = (
 def made_up_cascades() -> list[list[Post]]:
     """The same each time. Each is its source, then its responses in time order."""
     draw = random.Random(0)
-    cascades = []
+    cascades: list[list[Post]] = []
     for name, size, replies, text in _STORIES:
         posts = [Post(f"made-up-{name}", _START_MS + len(cascades) * 60_000, text=text)]
         delays = sorted(round(_SPAN_MS * draw.random() ** 2.5) + 2000 for _ in range(size - 1))

@@ -9,7 +9,7 @@ _HOUR = 3600.0
 
 @dataclass(frozen=True)
 class Rules:
-    """When cascades are scored, flagged and forgotten. Durations are seconds of arrival time."""
+    """When cascades are scored and forgotten. Durations are seconds of arrival time."""
 
     min_posts: int = DEFAULT_MIN_POSTS
     checkpoints: tuple[float, ...] = DEFAULT_CHECKPOINTS
@@ -17,7 +17,6 @@ class Rules:
     quiet_after: float = 30 * 60.0
     retention: float = 7 * 24 * _HOUR
     small_retention: float = 6 * _HOUR
-    threshold: float = 0.5
 
 
 @dataclass(frozen=True)

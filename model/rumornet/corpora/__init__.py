@@ -1,7 +1,10 @@
 """The public corpora, read as they are published and told apart by their layout."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+
+import networkx as nx
 
 from rumornet.corpora import ced, pheme, twitter15
 from rumornet.corpora.labelled import LabelledCascade
@@ -23,10 +26,13 @@ def read_corpus(folder: Path) -> list[LabelledCascade]:
     )
 
 
-def read_corpora(folders: Iterable[Path]) -> list[LabelledCascade]:
-    """Pool corpora. A cascade that is in several of them comes from the first."""
-    pooled: dict[str, LabelledCascade] = {}
-    for folder in folders:
-        for cascade in read_corpus(folder):
-            pooled.setdefault(cascade.source.id, cascade)
-    return list(pooled.values())
+def pool(cascades: Sequence[LabelledCascade]) -> list[LabelledCascade]:
+    """Keep the first copy of a cascade, and join the stories that its copies belong to."""
+    first: dict[str, LabelledCascade] = {}
+    stories = nx.Graph()
+    for cascade in cascades:
+        stories.add_edge(first.setdefault(cascade.source.id, cascade).story, cascade.story)
+    joined = {}
+    for group in nx.connected_components(stories):
+        joined.update(dict.fromkeys(group, min(group)))
+    return [replace(cascade, story=joined[cascade.story]) for cascade in first.values()]

@@ -51,7 +51,7 @@ def _read_cascade(folder: Path, path: Path) -> LabelledCascade:
         )
         for repost in msgspec.json.decode(path.read_bytes(), type=list[_Repost])
     ]
-    return LabelledCascade.of(source, reposts, path.parent.name.removesuffix("-repost"))
+    return LabelledCascade.of(source, reposts, path.parent.name.removesuffix("-repost"), "CED")
 
 
 def _repost_time(date: str, source_ms: int) -> int:

@@ -11,12 +11,18 @@ class LabelledCascade:
     posts: list[Post]
     """The source, then the responses in time order."""
     label: str
+    corpus: str
     story: str
-    """Shared by cascades that make the same claim; the cascade's id where that is not known."""
+    """Shared by cascades about one claim or event; the cascade's id where that is not known."""
 
     @classmethod
     def of(
-        cls, source: Post, responses: Iterable[Post], label: str, story: str | None = None
+        cls,
+        source: Post,
+        responses: Iterable[Post],
+        label: str,
+        corpus: str,
+        story: str | None = None,
     ) -> "LabelledCascade":
         """Scope the responses' ids to the cascade: the corpora reuse them in other cascades.
 
@@ -31,7 +37,7 @@ class LabelledCascade:
             posts.append(
                 Post(scoped[post.id], post.created_ms, post.kind, parent_id, post.text, root_id)
             )
-        return cls(posts, label, story or source.id)
+        return cls(posts, label, corpus, story or source.id)
 
     @property
     def source(self) -> Post:

@@ -32,14 +32,17 @@ def _read_thread(thread: Path) -> LabelledCascade:
     replies = [
         msgspec.structs.replace(post, kind="reply") for post in _read_posts(thread / "reactions")
     ]
+    event = thread.resolve().parent.parent.name.removesuffix("-all-rnr-threads")
+    return LabelledCascade.of(source, replies, _label(thread), "PHEME", event)
+
+
+def _label(thread: Path) -> str:
     if thread.parent.name == "non-rumours":
-        return LabelledCascade.of(source, replies, "non-rumor")
+        return "non-rumor"
     annotation = msgspec.json.decode((thread / "annotation.json").read_bytes())
     if str(annotation.get("misinformation")) == "1":
-        label = "false"
-    else:
-        label = "true" if str(annotation.get("true")) == "1" else "unverified"
-    return LabelledCascade.of(source, replies, label, annotation.get("category"))
+        return "false"
+    return "true" if str(annotation.get("true")) == "1" else "unverified"
 
 
 def _read_posts(folder: Path) -> list[Post]:

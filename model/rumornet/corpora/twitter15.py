@@ -30,7 +30,8 @@ def read(folder: Path) -> list[LabelledCascade]:
         created_ms = (int(tweet_id) >> 22) + _SNOWFLAKE_EPOCH_MS
         source = Post(tweet_id, created_ms, text=texts[tweet_id])
         responses = _read_tree(folder / "tree" / f"{tweet_id}.txt", source)
-        cascades.append(LabelledCascade.of(source, responses, label, stories.get(tweet_id)))
+        story = stories.get(tweet_id)
+        cascades.append(LabelledCascade.of(source, responses, label, "Twitter15/16", story))
     return cascades
 
 

@@ -50,7 +50,7 @@ def load_model(folder: Path) -> Model:
         raise ModelError(f"{path} is damaged, or is not the file that {MANIFEST_FILE} describes")
     tensors = safetensors.torch.load(weights)
     lexicon = Lexicon(*(tensors.pop(f"lexicon.{p.name}").float().numpy() for p in fields(Lexicon)))
-    network = RumorNet(manifest.shape)
+    network = RumorNet(len(manifest.classes), manifest.encoder_width, manifest.shape)
     try:
         network.load_state_dict({k.removeprefix("network."): v for k, v in tensors.items()})
     except RuntimeError as error:

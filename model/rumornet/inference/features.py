@@ -17,6 +17,8 @@ from rumornet.network.inputs import GraphBatch, SourceBatch
 from rumornet.text import normalize
 
 _KIND_INDEX = {kind: index for index, kind in enumerate(get_args(Kind))}
+_QUANTILES = np.array([0.1, 0.25, 0.5, 0.75, 0.9, 1.0])
+_EARLY_RANKS = np.array([1, 4, 16, 48])
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Graph:
     parents: NDArray[np.int64]
     replies: dict[int, str]
     """Normalised text by node."""
-    posts: int
+    summary: Floats
 
 
 def graph_of(view: CascadeView) -> Graph:
@@ -49,7 +51,34 @@ def graph_of(view: CascadeView) -> Graph:
     kinds = np.eye(len(_KIND_INDEX))[[_KIND_INDEX[kind] for kind in view.kinds]]
     features = np.column_stack([*measures, kinds]).astype(np.float32)
     replies = {node: normalize(text) for node, text in enumerate(view.texts) if node and text}
-    return Graph(features, parents, replies, view.posts)
+    return Graph(features, parents, replies, _summarize(view, delays, children, kinds))
+
+
+def _summarize(
+    view: CascadeView, delays: Floats, children: NDArray[np.intp], kinds: Floats
+) -> Floats:
+    nodes = len(delays)
+    times = _log_time(delays)
+    speaks = 1 - kinds[1:, _KIND_INDEX["retweet"]]
+    answers_source = np.array(view.parents[1:]) == 0
+    responses = max(nodes - 1, 1)
+    summary = [
+        np.log(view.posts),
+        np.log(view.posts) ** 2,
+        _log_time(np.array(float(view.age_ms))),
+        *times[np.ceil(_QUANTILES * (nodes - 1)).astype(int)],
+        *times[np.minimum(_EARLY_RANKS, nodes - 1)],
+        times[1:].std() if nodes > 1 else 0,
+        speaks.sum() / responses,
+        speaks[:10].sum() / min(responses, 10),
+        (speaks @ times[1:]) / max(speaks.sum(), 1) - times.mean(),
+        (speaks * answers_source).sum() / responses,
+        answers_source.sum() / responses,
+        np.count_nonzero(children) / nodes,
+        children[1:].max(initial=0) / nodes,
+        np.log1p(np.mean(view.depths)),
+    ]
+    return np.array(summary, np.float32)
 
 
 def _log_time(milliseconds: Floats) -> Floats:
@@ -79,9 +108,13 @@ def batch_graphs(graphs: Sequence[Graph]) -> tuple[GraphBatch, list[str]]:
         roots=torch.from_numpy(roots),
         reply_nodes=reply_nodes,
         reply_rows=reply_rows,
-        log_posts=torch.tensor([[float(graph.posts)] for graph in graphs]).log(),
+        summary=torch.from_numpy(np.stack([graph.summary for graph in graphs])),
     )
     return batch, list(rows)
+
+
+def mean_tokens(tokens: Sequence[Tensor]) -> Floats:
+    return torch.stack([states.float().mean(0) for states in tokens]).cpu().numpy()
 
 
 def batch_sources(tokens: Sequence[Tensor], frequencies: Floats, lexical: Floats) -> SourceBatch:

@@ -4,13 +4,18 @@ from typing import Literal
 
 import msgspec
 
+from rumornet.inference.alarm import concern
+
 AbstainReason = Literal["source_missing", "no_source_text", "unsupported_language"]
+
+_RETRACTION_ODDS = 1 / 3
 
 
 class Judgement(msgspec.Struct, array_like=True, frozen=True):
     """Either probabilities by class, or the reason that there are none."""
 
     model: str
+    threshold: float
     probabilities: dict[str, float] | None = None
     reason: AbstainReason | None = None
 
@@ -20,9 +25,11 @@ class Judgement(msgspec.Struct, array_like=True, frozen=True):
             return "abstain"
         return max(self.probabilities, key=self.probabilities.__getitem__)
 
-    @property
-    def concern(self) -> float | None:
-        """The probability of a rumor that is not known to be true."""
+    def flagged(self, was_flagged: bool) -> bool:
+        """A flag stays until the odds fall well below the threshold's, so that it cannot flap."""
         if self.probabilities is None:
-            return None
-        return sum(self.probabilities.get(name, 0.0) for name in ("false", "unverified", "rumor"))
+            return False
+        bar = self.threshold
+        if was_flagged:
+            bar = bar * _RETRACTION_ODDS / (bar * _RETRACTION_ODDS + 1 - bar)
+        return concern(self.probabilities) > bar

@@ -57,6 +57,8 @@ class Lexicon:
     weights: Floats
     """[2 * buckets, classes]: a linear classifier over TF-IDF."""
     bias: Floats
+    probe: Floats
+    """[encoder width + 1, classes]: a linear classifier over the mean encoded token."""
 
     def frequencies(self, counts: WordCounts) -> Floats:
         """[texts, WORDS, classes]: each text's most telling words, the strongest first."""
@@ -67,10 +69,11 @@ class Lexicon:
             result[row, : len(strongest)] = leanings[strongest]
         return result
 
-    def scores(self, counts: WordCounts) -> Floats:
-        """[texts, classes + 1]: a score for each label, then how familiar the text is."""
+    def scores(self, counts: WordCounts, meanings: Floats) -> Floats:
+        """[texts, 2 * classes + 1]: each classifier's scores, then how familiar the text is."""
         present = counts.phrases.sign()
         seen = present @ (self.idf[0] < self.idf[0].max())
         familiarity = seen / np.maximum(present.getnnz(1), 1)
         margins = counts.tf_idf(self.idf) @ self.weights + self.bias
-        return np.column_stack([margins, familiarity]).astype(np.float32)
+        probed = meanings @ self.probe[:-1] + self.probe[-1]
+        return np.column_stack([margins, probed, familiarity]).astype(np.float32)

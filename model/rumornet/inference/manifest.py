@@ -1,6 +1,7 @@
 """A model's description, model.json. Reading it needs no torch."""
 
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
@@ -13,8 +14,7 @@ DEFAULT_MODEL = Path(__file__).parent.parent / "default_model"
 DEFAULT_ENCODER = "google-bert/bert-base-uncased"
 DEFAULT_REPLY_LAYERS = 3
 
-FOUR_CLASSES = ("non-rumor", "false", "true", "unverified")
-TWO_CLASSES = ("non-rumor", "rumor")
+Branch = Literal["text", "top_down", "bottom_up"]
 
 
 class EncoderSpec(msgspec.Struct, frozen=True):
@@ -23,25 +23,33 @@ class EncoderSpec(msgspec.Struct, frozen=True):
 
 
 class NetworkShape(msgspec.Struct, frozen=True):
-    classes: int
-    encoder_width: int
     width: int = 192
     """Of the three vectors that are fused."""
     token_width: int = 96
     node_width: int = 64
+    branches: tuple[Branch, ...] = ("text", "top_down", "bottom_up")
     valve_alpha: float = 0.25
+    variational: bool = True
+    classifier_depth: int = 3
+    direct_paths: bool = True
 
 
-class Manifest(msgspec.Struct, frozen=True):
+class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     format_version: int
-    version: str
-    weights_sha256: str
+    version: str = "unsaved"
+    weights_sha256: str = ""
     classes: tuple[str, ...]
+    """The first is always non-rumor."""
+    rumor_share: float
+    """Of the training cascades."""
     scripts: tuple[str, ...]
     """The writing systems that the model was trained on."""
     encoder: EncoderSpec
+    encoder_width: int
     shape: NetworkShape
     forecast: SizeForecast
+    non_rumor_peaks: list[list[float]] = []
+    """For each held-out non-rumor, the probabilities at the look that came nearest a flag."""
 
 
 class _Versioned(msgspec.Struct):

@@ -9,9 +9,10 @@ from torch import Tensor
 
 from rumornet.cascade.view import MAX_REPLY_TEXTS, CascadeView
 from rumornet.errors import ModelError
+from rumornet.inference.alarm import Alarm, AlarmSettings
 from rumornet.inference.bundle import Model, load_model
 from rumornet.inference.encoder import Encoder, choose_device
-from rumornet.inference.features import batch_graphs, batch_sources, graph_of
+from rumornet.inference.features import batch_graphs, batch_sources, graph_of, mean_tokens
 from rumornet.inference.judgement import AbstainReason, Judgement
 from rumornet.inference.lexicon import WordCounts
 from rumornet.inference.text_cache import TextCache
@@ -29,7 +30,10 @@ class TextEncoder(Protocol):
 
 
 class Scorer:
-    def __init__(self, model: Model, encoder: TextEncoder, device: torch.device) -> None:
+    def __init__(
+        self, model: Model, encoder: TextEncoder, device: torch.device, alarm: AlarmSettings
+    ) -> None:
+        self.alarm = Alarm(model.manifest, alarm)
         self.manifest = model.manifest
         self.device = device
         self._lexicon = model.lexicon
@@ -40,13 +44,13 @@ class Scorer:
         self._replies = TextCache(self._read_replies, _CACHED_REPLIES, reply_width, device)
 
     @classmethod
-    def load(cls, folder: Path, device_name: str = "auto") -> "Scorer":
+    def load(cls, folder: Path, device_name: str, alarm: AlarmSettings) -> "Scorer":
         device = choose_device(device_name)
         model = load_model(folder)
         encoder = Encoder(model.manifest.encoder, device)
-        if encoder.width != model.manifest.shape.encoder_width:
+        if encoder.width != model.manifest.encoder_width:
             raise ModelError(f"{encoder.spec.name} is not the encoder that {folder} was trained on")
-        return cls(model, encoder, device)
+        return cls(model, encoder, device, alarm)
 
     def score(self, views: Sequence[CascadeView | None]) -> list[Judgement]:
         """A view is None where the cascade's source is missing."""
@@ -57,11 +61,11 @@ class Scorer:
         reasons = [self._reason_to_abstain(view) for view in views]
         usable = [view for view, reason in zip(views, reasons, strict=True) if view and not reason]
         rows = iter(self._probabilities(usable) if usable else ())
-        version, classes = self.manifest.version, self.manifest.classes
+        version, threshold = self.manifest.version, self.alarm.threshold
         return [
-            Judgement(version, reason=reason)
+            Judgement(version, threshold, reason=reason)
             if reason
-            else Judgement(version, dict(zip(classes, next(rows), strict=True)))
+            else Judgement(version, threshold, self.alarm.probabilities(next(rows)))
             for reason in reasons
         ]
 
@@ -89,8 +93,9 @@ class Scorer:
 
     def _read_sources(self, texts: list[str]) -> Tensor:
         counts = WordCounts.of(texts)
-        frequencies, scores = self._lexicon.frequencies(counts), self._lexicon.scores(counts)
-        batch = batch_sources(self._encoder.sources(texts), frequencies, scores)
+        tokens = self._encoder.sources(texts)
+        scores = self._lexicon.scores(counts, mean_tokens(tokens))
+        batch = batch_sources(tokens, self._lexicon.frequencies(counts), scores)
         return self._network.read_sources(batch.to(self.device))
 
     def _read_replies(self, texts: list[str]) -> Tensor:

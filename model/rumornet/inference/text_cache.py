@@ -11,7 +11,11 @@ class TextCache:
     """The least recently used row goes first. All rows live in one tensor, on its device."""
 
     def __init__(
-        self, compute: Callable[[list[str]], Tensor], capacity: int, width: int, device: torch.device
+        self,
+        compute: Callable[[list[str]], Tensor],
+        capacity: int,
+        width: int,
+        device: torch.device,
     ) -> None:
         self._compute = compute
         self._rows = torch.empty(capacity, width, device=device)

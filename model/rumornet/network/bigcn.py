@@ -16,7 +16,7 @@ class DirectedGcn(nn.Module):
         self.first = GCNConv(node_width, node_width, normalize=False)
         self.second = GCNConv(node_width, node_width, normalize=False)
         self.root = nn.Linear(node_width, node_width, bias=False)
-        self.readout = nn.Linear(node_width, width)
+        self.readout = nn.Sequential(nn.Linear(node_width, width), nn.LayerNorm(width))
 
     def forward(self, nodes: Tensor, edges: Tensor, graphs: GraphBatch) -> Tensor:
         edges, _ = dropout_edge(edges, _EDGE_DROPOUT, training=self.training)

@@ -1,33 +1,38 @@
-"""The last step: how far to trust the classifier and the lexicon on this cascade."""
+"""The last step: how much the deep branches count, and how sure the result may sound."""
 
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
+_DEEP_SHARE_LOGIT = -1.5  # about a fifth, until validation says otherwise
+
 
 class Evidence(NamedTuple):
-    learnt: Tensor
-    """[cascades, classes], from the MLP."""
-    lexical: Tensor
-    """[cascades, classes], from the lexicon."""
+    """Each part has a row for each cascade."""
+
+    deep: Tensor
+    """Logits from the MLP."""
+    direct: Tensor
+    """Logits from the direct paths; the MLP's again in a network without them."""
     familiarity: Tensor
-    """[cascades, 1]: the share of the source's word pairs that training saw."""
+    """The share of the source's words and word pairs that training saw."""
     log_posts: Tensor
-    """[cascades, 1]"""
 
 
 class Calibration(nn.Module):
-    """An inverse temperature for each kind of evidence, fitted on held-out cascades."""
+    """Fitted after training, mostly on stories that were held out."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.adjustment = nn.Parameter(torch.zeros(3, 2), requires_grad=False)
+        self.deep = nn.Parameter(torch.zeros(1), requires_grad=False)
+        self.sharpness = nn.Parameter(torch.zeros(5, 1), requires_grad=False)
 
     def forward(self, evidence: Evidence) -> Tensor:
-        familiarity = evidence.familiarity - 0.5
-        size = (evidence.log_posts - 4).clamp(-3, 3) / 3
-        context = torch.cat([torch.ones_like(size), familiarity, size], 1)
-        learnt_weight, lexical_weight = (context @ self.adjustment).exp().split(1, 1)
-        logits: Tensor = learnt_weight * evidence.learnt + lexical_weight * evidence.lexical
-        return logits
+        logits = evidence.direct.lerp(evidence.deep, (self.deep + _DEEP_SHARE_LOGIT).sigmoid())
+        first, second = logits.detach().topk(2).values.split(1, 1)
+        lead = (first - second).clamp(max=6) / 2 - 1
+        size = (evidence.log_posts - 4).clamp(-3, 3) / 2
+        context = [torch.ones_like(size), 4 * evidence.familiarity - 2, size, lead, lead.relu()]
+        # One positive factor for all classes, so it never changes which is likeliest.
+        return logits * (torch.cat(context, 1) @ self.sharpness).exp()

@@ -1,43 +1,43 @@
 """The whole network. Reading texts is apart from `forward`, so that a scorer reads each once."""
 
+from itertools import pairwise
+
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import layer_norm
 
 from rumornet.inference.manifest import NetworkShape
 from rumornet.network.bigcn import DirectedGcn
 from rumornet.network.calibration import Calibration, Evidence
+from rumornet.network.direct import DirectPaths
 from rumornet.network.inputs import NODE_FEATURES, GraphBatch, SourceBatch
 from rumornet.network.text_branch import TextBranch, attend
 from rumornet.network.valve import FrequencyValve
 
-_DROPOUT = 0.3
-_SOURCE_DROPOUT = 0.5
+_DROPOUT = 0.4
+_SOURCE_DROPOUT = 0.4
 
 
 class RumorNet(nn.Module):
-    def __init__(self, shape: NetworkShape) -> None:
+    def __init__(self, classes: int, encoder_width: int, shape: NetworkShape) -> None:
         super().__init__()
-        width, node_width, classes = shape.width, shape.node_width, shape.classes
-        self.token_input = _text_input(shape.encoder_width, shape.token_width)
+        width, node_width = shape.width, shape.node_width
+        self.token_input = _text_input(encoder_width, shape.token_width)
         self.text = TextBranch(shape.token_width, width)
-        self.valve = FrequencyValve(classes, width, shape.valve_alpha)
+        self.valve = FrequencyValve(classes, width, shape.valve_alpha, shape.variational)
         self.source_node = nn.Linear(shape.token_width, node_width)
-        self.reply_node = _text_input(shape.encoder_width, node_width)
-        self.node = nn.Sequential(
-            nn.Linear(NODE_FEATURES, node_width), nn.ReLU(), nn.Linear(node_width, node_width)
-        )
+        self.reply_node = _text_input(encoder_width, node_width)
+        self.node = _mlp([NODE_FEATURES, node_width, node_width])
         self.top_down = DirectedGcn(node_width, width)
         self.bottom_up = DirectedGcn(node_width, width)
-        self.branch_weights = nn.Parameter(torch.zeros(3))
-        self.classify = nn.Sequential(
-            nn.Linear(width, width // 2),
-            nn.ReLU(),
-            nn.Linear(width // 2, width // 4),
-            nn.ReLU(),
-            nn.Linear(width // 4, classes),
+        self.branch_weights = nn.Parameter(torch.zeros(len(shape.branches)))
+        self.classify = _mlp(
+            [*(width >> layer for layer in range(shape.classifier_depth)), classes]
         )
+        self.direct = DirectPaths(classes) if shape.direct_paths else None
         self.calibration = Calibration()
-        self._source_parts = [width, node_width, classes, 1]
+        self._branches = shape.branches
+        self._source_parts = [width, node_width, 2 * classes + 1]
         self.source_width = sum(self._source_parts)
 
     def read_sources(self, sources: SourceBatch) -> Tensor:
@@ -50,7 +50,7 @@ class RumorNet(nn.Module):
         scores = torch.einsum("bw,btw->bt", text, sequence) / text.size(1) ** 0.5
         text = text + attend(scores, sequence, mask)
         node = self.source_node(attend(torch.zeros_like(scores), tokens, mask))
-        learnt = torch.cat([text, node], 1)
+        learnt = torch.cat([layer_norm(text, text.shape[1:]), node], 1)
         if self.training:
             # The text alone can fit the training set, which would leave the graph untaught.
             learnt = learnt * (torch.rand_like(learnt[:, :1]) > _SOURCE_DROPOUT)
@@ -66,17 +66,23 @@ class RumorNet(nn.Module):
         return logits
 
     def weigh(self, sources: Tensor, replies: Tensor, graphs: GraphBatch) -> Evidence:
-        text, source_nodes, lexical, familiarity = sources.split(self._source_parts, 1)
+        text, source_nodes, lexical = sources.split(self._source_parts, 1)
         nodes = self.node(graphs.features)
         nodes = nodes.index_add(0, graphs.roots, source_nodes)
         nodes = nodes.index_add(0, graphs.reply_nodes, replies[graphs.reply_rows])
-        branches = [
-            text,
-            self.top_down(nodes, graphs.edges, graphs),
-            self.bottom_up(nodes, graphs.edges.flip(0), graphs),
-        ]
-        fused = torch.stack(branches, 2) @ self.branch_weights.softmax(0)
-        return Evidence(self.classify(fused), lexical, familiarity, graphs.log_posts)
+        branches = [text] if "text" in self._branches else []
+        if "top_down" in self._branches:
+            branches.append(self.top_down(nodes, graphs.edges, graphs))
+        if "bottom_up" in self._branches:
+            branches.append(self.bottom_up(nodes, graphs.edges.flip(0), graphs))
+        deep = self.classify(torch.stack(branches, 2) @ self.branch_weights.softmax(0))
+        direct = self.direct(lexical, graphs.summary) if self.direct else deep
+        return Evidence(deep, direct, lexical[:, -1:], graphs.summary[:, :1])
+
+
+def _mlp(widths: list[int]) -> nn.Module:
+    layers = [layer for pair in pairwise(widths) for layer in (nn.Linear(*pair), nn.ReLU())]
+    return nn.Sequential(*layers[:-1])
 
 
 def _text_input(encoder_width: int, width: int) -> nn.Module:

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 NODE_FEATURES = 13
+SUMMARY_FEATURES = 22
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class SourceBatch(_Tensors):
     frequencies: Tensor
     """[sources, words, classes]: how each word leans to each label."""
     lexical: Tensor
-    """[sources, classes + 1]: the lexicon's score for each label, then familiarity."""
+    """[sources, 2 * classes + 1], from `Lexicon.scores`."""
 
 
 @dataclass(frozen=True)
@@ -40,5 +41,5 @@ class GraphBatch(_Tensors):
     """The nodes that have a reply text."""
     reply_rows: Tensor
     """For each of those, its row among the encoded replies."""
-    log_posts: Tensor
-    """[cascades, 1]"""
+    summary: Tensor
+    """[cascades, SUMMARY_FEATURES]. The first is the log of the cascade's size."""

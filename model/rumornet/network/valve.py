@@ -10,8 +10,9 @@ _KL_WEIGHT = 0.01
 
 
 class FrequencyVae(nn.Module):
-    def __init__(self, classes: int) -> None:
+    def __init__(self, classes: int, variational: bool) -> None:
         super().__init__()
+        self._variational = variational
         size = WORDS * classes
         self.encode = nn.Sequential(
             nn.Linear(size, _HIDDEN), nn.ReLU(), nn.Linear(_HIDDEN, 2 * _LATENT)
@@ -25,9 +26,12 @@ class FrequencyVae(nn.Module):
         return mean
 
     def loss(self, frequencies: Tensor) -> Tensor:
-        """The negative evidence lower bound."""
+        """The negative evidence lower bound, or a plain autoencoder's error."""
         flat = frequencies.flatten(1)
         mean, log_variance = self.encode(flat).chunk(2, 1)
+        if not self._variational:
+            plain: Tensor = (self.decode(mean) - flat).square().sum(1).mean()
+            return plain
         sample = mean + torch.randn_like(mean) * (log_variance / 2).exp()
         error = (self.decode(sample) - flat).square().sum(1)
         divergence = (mean.square() + log_variance.exp() - log_variance - 1).sum(1) / 2
@@ -36,10 +40,10 @@ class FrequencyVae(nn.Module):
 
 
 class FrequencyValve(nn.Module):
-    def __init__(self, classes: int, width: int, alpha: float) -> None:
+    def __init__(self, classes: int, width: int, alpha: float, variational: bool) -> None:
         super().__init__()
-        self.vae = FrequencyVae(classes)
-        self.project = nn.Linear(_LATENT, width)
+        self.vae = FrequencyVae(classes, variational)
+        self.project = nn.Sequential(nn.Linear(_LATENT, width), nn.LayerNorm(width))
         self.alpha = alpha
 
     def forward(self, text: Tensor, frequencies: Tensor) -> Tensor:

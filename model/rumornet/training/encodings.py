@@ -17,47 +17,69 @@ _TEXTS_PER_SAVE = 512
 _PROBE = "A probe, whose encoding tells one encoder's weights from another's."
 
 
-class EncodingCache:
+class Encodings:
+    """Stands in for the encoder, on the CPU and in half precision."""
+
     def __init__(self, encoder: Encoder, folder: Path) -> None:
-        self.encoder = encoder
-        self._folder = folder
+        self.spec = encoder.spec
+        self.width = encoder.width
+        self._sources = _Store(encoder.sources, self.width, folder, "Encoding sources")
+        self._replies = _Store(encoder.replies, self.width, folder, "Encoding replies")
+        self.fingerprint = self._sources.path.stem + self._replies.path.stem
 
-    def sources(self, texts: Iterable[str]) -> dict[str, Tensor]:
-        return self._cached(texts, self.encoder.sources, "Encoding sources")
+    def sources(self, texts: Sequence[str]) -> list[Tensor]:
+        return self._sources.get(texts)
 
-    def replies(self, texts: Iterable[str]) -> dict[str, Tensor]:
-        return self._cached(texts, self.encoder.replies, "Encoding replies")
+    def replies(self, texts: Sequence[str]) -> Tensor:
+        return torch.cat([torch.empty(0, self.width), *self._replies.get(texts)])
 
-    def _cached(
+
+class _Store:
+    def __init__(
         self,
-        texts: Iterable[str],
         encode: Callable[[Sequence[str]], Iterable[Tensor]],
+        width: int,
+        folder: Path,
         description: str,
-    ) -> dict[str, Tensor]:
-        """Each text's [vectors, width], in half precision."""
-        keys = {text: hashlib.sha256(text.encode()).digest() for text in texts}
+    ) -> None:
+        self._encode, self._width, self._description = encode, width, description
+        self._loaded: dict[str, Tensor] = {}
         # Named by what the encoder computes: a name or a folder can come to hold other weights.
         (probe,) = encode([_PROBE])
-        self._folder.mkdir(parents=True, exist_ok=True)
-        path = self._folder / f"{hashlib.sha256(_pack(probe)).hexdigest()[:16]}.sqlite"
-        with closing(sqlite3.connect(path, timeout=60)) as store:
-            store.execute("CREATE TABLE IF NOT EXISTS encoded (key BLOB PRIMARY KEY, value BLOB)")
-            stored = {key for (key,) in store.execute("SELECT key FROM encoded")}
-            missing = sorted((text for text, key in keys.items() if key not in stored), key=len)
-            starts = range(0, len(missing), _TEXTS_PER_SAVE)
-            for start in progress(starts, description) if missing else ():
-                chunk = missing[start : start + _TEXTS_PER_SAVE]
-                rows = [(keys[t], _pack(v)) for t, v in zip(chunk, encode(chunk), strict=True)]
-                with store:
-                    store.executemany("INSERT OR REPLACE INTO encoded VALUES (?, ?)", rows)
-            query = "SELECT value FROM encoded WHERE key = ?"
-            return {
-                text: self._unpack(store.execute(query, (key,)).fetchone()[0])
-                for text, key in keys.items()
-            }
+        folder.mkdir(parents=True, exist_ok=True)
+        self.path = folder / f"{hashlib.sha256(_pack(probe)).hexdigest()[:16]}.sqlite"
 
-    def _unpack(self, data: bytes) -> Tensor:
-        return torch.from_numpy(np.frombuffer(data, np.float16).copy()).view(-1, self.encoder.width)
+    def get(self, texts: Sequence[str]) -> list[Tensor]:
+        """Each text's [vectors, width]."""
+        if wanted := {text for text in texts if text not in self._loaded}:
+            with closing(sqlite3.connect(self.path, timeout=60)) as store:
+                store.execute(
+                    "CREATE TABLE IF NOT EXISTS encoded (key BLOB PRIMARY KEY, value BLOB)"
+                )
+                missing = [text for text in wanted if not self._load(store, text)]
+                self._save(store, sorted(missing, key=len))
+        return [self._loaded[text] for text in texts]
+
+    def _load(self, store: sqlite3.Connection, text: str) -> bool:
+        row = store.execute("SELECT value FROM encoded WHERE key = ?", (_key(text),)).fetchone()
+        if row:
+            values = np.frombuffer(row[0], np.float16).reshape(-1, self._width)
+            self._loaded[text] = torch.from_numpy(values.copy())
+        return row is not None
+
+    def _save(self, store: sqlite3.Connection, texts: list[str]) -> None:
+        starts = range(0, len(texts), _TEXTS_PER_SAVE)
+        for start in progress(starts, self._description) if texts else ():
+            chunk = texts[start : start + _TEXTS_PER_SAVE]
+            rows = [(_key(t), _pack(v)) for t, v in zip(chunk, self._encode(chunk), strict=True)]
+            with store:
+                store.executemany("INSERT OR REPLACE INTO encoded VALUES (?, ?)", rows)
+            for text in chunk:
+                self._load(store, text)
+
+
+def _key(text: str) -> bytes:
+    return hashlib.sha256(text.encode()).digest()
 
 
 def _pack(vectors: Tensor) -> bytes:

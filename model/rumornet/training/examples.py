@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import torch
-from torch import Tensor
+import msgspec
 
 from rumornet.cascade.graph import Cascade
+from rumornet.cascade.post import Post
 from rumornet.corpora.labelled import LabelledCascade
 from rumornet.inference.features import Graph, graph_of
+from rumornet.progress import progress
 from rumornet.text import normalize
-from rumornet.training.encodings import EncodingCache
+from rumornet.training.encodings import Encodings
 
 _PREFIX_POSTS = (5, 10, 25, 60, 150, 400)
 
@@ -19,39 +20,39 @@ _PREFIX_POSTS = (5, 10, 25, 60, 150, 400)
 class Example:
     cascade: LabelledCascade
     text: str
-    tokens: Tensor
     stages: list[Graph]
     """The cascade's prefixes, then the whole of it."""
-    replies: dict[str, Tensor]
-    """Encodings by text, shared among examples."""
-
-    @property
-    def encoder_width(self) -> int:
-        return self.tokens.size(1)
-
-    def encoded_replies(self, texts: Sequence[str]) -> Tensor:
-        empty = torch.empty(0, self.encoder_width)
-        return torch.cat([empty, *(self.replies[text] for text in texts)]).float()
+    flat_stages: list[Graph]
+    """The same as Twitter's API gives it: every retweet hangs from the original."""
 
 
-def prepare(cascades: Sequence[LabelledCascade], encodings: EncodingCache) -> list[Example]:
-    texts = [normalize(cascade.source.text) for cascade in cascades]
-    stages = [_stages(cascade) for cascade in cascades]
-    tokens = encodings.sources(texts)
-    replies = encodings.replies(
-        text for graphs in stages for graph in graphs for text in graph.replies.values()
-    )
-    return [
-        Example(cascade, text, tokens[text], graphs, replies)
-        for cascade, text, graphs in zip(cascades, texts, stages, strict=True)
+def prepare(cascades: Sequence[LabelledCascade], encodings: Encodings) -> list[Example]:
+    """Also encodes every text, in the large batches that the encoder is quickest on."""
+    examples = []
+    for cascade in progress(cascades, "Building graphs"):
+        stages = _stages(cascade.posts)
+        text = normalize(cascade.source.text)
+        examples.append(Example(cascade, text, stages, _flat_stages(cascade) or stages))
+    encodings.sources([example.text for example in examples])
+    encodings.replies([text for e in examples for text in e.stages[-1].replies.values()])
+    return examples
+
+
+def _flat_stages(cascade: LabelledCascade) -> list[Graph] | None:
+    """None where no retweet hangs from another post than the source."""
+    root = cascade.source.id
+    posts = [
+        msgspec.structs.replace(post, parent_id=root) if post.kind == "retweet" else post
+        for post in cascade.posts
     ]
+    return None if posts == cascade.posts else _stages(posts)
 
 
-def _stages(labelled: LabelledCascade) -> list[Graph]:
+def _stages(posts: Sequence[Post]) -> list[Graph]:
     cascade = Cascade()
     graphs = []
-    for seen, post in enumerate(labelled.posts, 1):
+    for seen, post in enumerate(posts, 1):
         cascade.add(post)
-        if (seen in _PREFIX_POSTS or seen == len(labelled.posts)) and (view := cascade.view()):
+        if (seen in _PREFIX_POSTS or seen == len(posts)) and (view := cascade.view()):
             graphs.append(graph_of(view))
     return graphs

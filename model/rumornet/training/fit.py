@@ -2,89 +2,83 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
+import msgspec
 import numpy as np
 import torch
 
+from rumornet.cascade.replay import Replay
 from rumornet.corpora.labelled import LabelledCascade
-from rumornet.errors import CorpusError
+from rumornet.inference.alarm import AlarmSettings, concern
 from rumornet.inference.bundle import Model
-from rumornet.inference.lexicon import WordCounts
-from rumornet.inference.manifest import (
-    FORMAT_VERSION,
-    FOUR_CLASSES,
-    TWO_CLASSES,
-    EncoderSpec,
-    Manifest,
-    NetworkShape,
-)
+from rumornet.inference.manifest import FORMAT_VERSION, Manifest, NetworkShape
+from rumornet.inference.scorer import Scorer
+from rumornet.network.fusion import RumorNet
 from rumornet.text import main_script
+from rumornet.training.encodings import Encodings
 from rumornet.training.examples import Example
 from rumornet.training.fit_forecast import fit_forecast
-from rumornet.training.fit_lexicon import fit_lexicon, out_of_fold
-from rumornet.training.fit_network import TrainingSet, fit_network
-from rumornet.training.splits import make_folds
+from rumornet.training.fit_lexicon import fit_lexicon
+from rumornet.training.fit_network import Validation, fit_network
+from rumornet.training.splits import Rows, random_folds, some_stories
+from rumornet.training.training_set import TrainingSet
 
-MIN_CASCADES_PER_CLASS = 10
-_LEXICON_FOLDS = 10
-_VALIDATION_FOLDS = 7
+_NEW_STORY_VALIDATION_SHARE = 0.15
+_VALIDATION_FOLDS = 10
 _MIN_SCRIPT_SHARE = 0.01
 
 
 @dataclass(frozen=True)
 class Recipe:
-    encoder: EncoderSpec
+    classes: tuple[str, ...]
+    encodings: Encodings
+    replay: Replay
     device: torch.device
     epochs: int
     seed: int
+    shape: NetworkShape = field(default_factory=NetworkShape)
 
 
-def classes_of(cascades: Sequence[LabelledCascade]) -> tuple[str, ...]:
-    counts = Counter(cascade.label for cascade in cascades)
-    for known in (TWO_CLASSES, FOUR_CLASSES):
-        if set(counts) <= set(known):
-            break
-    else:
-        raise CorpusError(
-            f"the labels are {', '.join(sorted(counts))}; they must all be among "
-            f"{', '.join(FOUR_CLASSES)}, or among {', '.join(TWO_CLASSES)}"
-        )
-    enough = [label for label in known if counts[label] >= MIN_CASCADES_PER_CLASS]
-    if len(enough) < 2:
-        found = ", ".join(f"{counts[label]} {label}" for label in known)
-        raise CorpusError(
-            f"too few examples ({found}): two labels need {MIN_CASCADES_PER_CLASS} cascades each"
-        )
-    return known
-
-
-def fit_model(examples: Sequence[Example], classes: tuple[str, ...], recipe: Recipe) -> Model:
-    cascades = [example.cascade for example in examples]
-    labels = np.array([classes.index(cascade.label) for cascade in cascades])
-    counts = WordCounts.of([example.text for example in examples])
-    seed = recipe.seed
-    words = out_of_fold(counts, labels, len(classes), make_folds(cascades, _LEXICON_FOLDS, seed))
-    validation = make_folds(cascades, _VALIDATION_FOLDS, seed + 1)[0]
-    shape = NetworkShape(len(classes), examples[0].encoder_width)
-    network = fit_network(
-        TrainingSet(examples, labels, words),
-        validation,
-        shape,
-        epochs=recipe.epochs,
-        seed=seed,
-        device=recipe.device,
+def fit_model(examples: Sequence[Example], recipe: Recipe) -> Model:
+    seed, encodings = recipe.seed, recipe.encodings
+    data = TrainingSet(examples, encodings, recipe.classes, seed)
+    validation = Validation(
+        new_stories=some_stories(data.cascades, _NEW_STORY_VALIDATION_SHARE, seed),
+        known_stories=random_folds(data.cascades, _VALIDATION_FOLDS, seed + 1)[0],
     )
+    torch.manual_seed(seed)
+    untrained = RumorNet(len(recipe.classes), encodings.width, recipe.shape).to(recipe.device)
     scripts = Counter(main_script(example.text) for example in examples)
     common = [s for s, count in scripts.items() if s and count >= _MIN_SCRIPT_SHARE * len(examples)]
     manifest = Manifest(
         format_version=FORMAT_VERSION,
-        version="unsaved",
-        weights_sha256="",
-        classes=classes,
+        classes=recipe.classes,
+        rumor_share=float(np.mean(data.labels > 0)),
         scripts=tuple(sorted(common)),
-        encoder=recipe.encoder,
-        shape=shape,
-        forecast=fit_forecast(cascades, seed),
+        encoder=encodings.spec,
+        encoder_width=encodings.width,
+        shape=recipe.shape,
+        forecast=fit_forecast(data.cascades, seed),
     )
-    return Model(manifest, network, fit_lexicon(counts, labels, len(classes)))
+    network = fit_network(untrained, data, validation, recipe.epochs, seed)
+    model = Model(manifest, network, fit_lexicon(data.texts))
+    unseen = validation.new_stories if len(validation.new_stories) else validation.known_stories
+    peaks = _non_rumor_peaks(model, data, unseen, recipe)
+    return replace(model, manifest=msgspec.structs.replace(manifest, non_rumor_peaks=peaks))
+
+
+def _non_rumor_peaks(
+    model: Model, data: TrainingSet, unseen: Rows, recipe: Recipe
+) -> list[list[float]]:
+    """Replay the held-out non-rumors live, by a lexicon that has not seen them either."""
+    rest = np.setdiff1d(np.arange(len(data.labels)), unseen)
+    blind = replace(model, lexicon=fit_lexicon(data.texts.select(rest)))
+    scorer = Scorer(blind, recipe.encodings, recipe.device, AlarmSettings(threshold=1.0))
+    cascades: list[LabelledCascade] = [data.cascades[row] for row in unseen if not data.labels[row]]
+    peaks = []
+    for cascade in cascades:
+        views = [look.view for look in recipe.replay(cascade.posts, model.manifest.forecast)]
+        if judged := [j.probabilities for j in scorer.score(views) if j.probabilities]:
+            peaks.append([round(value, 4) for value in max(judged, key=concern).values()])
+    return sorted(peaks)

@@ -26,7 +26,8 @@ def fit_forecast(cascades: Sequence[LabelledCascade], seed: int) -> SizeForecast
     shape = [len(axis) + 1 for axis in edges]
     log_growth: Floats = trees.predict(list(product(*map(range, shape)))).reshape(shape)
     growth = np.exp(np.maximum(log_growth, 0)).round(2)
-    return SizeForecast(*(axis.tolist() for axis in edges), growth.tolist())
+    shares, posts, ages = (axis.tolist() for axis in edges)
+    return SizeForecast(shares, posts, ages, growth.tolist())
 
 
 def _moments(labelled: LabelledCascade) -> list[tuple[float, int, int, float]]:

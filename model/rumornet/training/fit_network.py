@@ -1,123 +1,109 @@
 """Training the network. Validation cascades choose the epoch and fit the calibration."""
 
 import copy
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
-from torch import Tensor
-from torch.nn.functional import cross_entropy
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from rumornet.inference.features import Graph, batch_graphs, batch_sources
-from rumornet.inference.manifest import NetworkShape
-from rumornet.network.calibration import Calibration, Evidence
+from rumornet.inference.features import Graph
+from rumornet.network.calibration import Evidence
 from rumornet.network.fusion import RumorNet
 from rumornet.progress import progress
 from rumornet.training.examples import Example
-from rumornet.training.fit_lexicon import WordEvidence
+from rumornet.training.fit_calibration import HeldOut, fit_calibration
+from rumornet.training.fit_direct import fit_direct
+from rumornet.training.splits import Rows
+from rumornet.training.training_set import NEW_STORY_SHARE, TrainingSet
 
 _BATCH = 32
 _LEARNING_RATE = 2e-3
 _WEIGHT_DECAY = 0.05
-_PATIENCE = 4
+_PATIENCE = 3
 _WHOLE_CASCADE_SHARE = 0.3
-_CALIBRATION_SHRINKAGE = 0.01
+_FLAT_SHARE = 0.3
+# Sounding sure of a new story is the worse fault, so known ones count for little in calibration.
+_KNOWN_STORY_WEIGHT = 0.2
+_INVERSE_TEMPERATURES = (0.125, 0.25, 0.35, 0.5, 0.7, 1.0, 1.4, 2.0)
 
 
 @dataclass(frozen=True)
-class TrainingSet:
-    examples: Sequence[Example]
-    labels: NDArray[np.int64]
-    words: WordEvidence
-
-    def weigh(
-        self, network: RumorNet, rows: NDArray[np.intp], looks: Sequence[Sequence[Graph]]
-    ) -> tuple[Evidence, Tensor, Tensor]:
-        """Evidence and label for each look at each row's cascade, and the valve's VAE loss."""
-        device = network.branch_weights.device
-        tokens = [self.examples[row].tokens for row in rows]
-        sources = batch_sources(tokens, self.words.frequencies[rows], self.words.scores[rows])
-        sources = sources.to(device)
-        graphs, texts = batch_graphs([graph for graphs in looks for graph in graphs])
-        replies = network.read_replies(self.examples[0].encoded_replies(texts).to(device))
-        repeats = torch.tensor([len(graphs) for graphs in looks], device=device)
-        read = network.read_sources(sources).repeat_interleave(repeats, 0)
-        labels = torch.from_numpy(self.labels[rows]).to(device).repeat_interleave(repeats)
-        evidence = network.weigh(read, replies, graphs.to(device))
-        return evidence, labels, network.valve.vae.loss(sources.frequencies)
+class Validation:
+    new_stories: Rows
+    known_stories: Rows
 
 
 def fit_network(
-    data: TrainingSet,
-    validation: NDArray[np.intp],
-    shape: NetworkShape,
-    *,
-    epochs: int,
-    seed: int,
-    device: torch.device,
+    network: RumorNet, data: TrainingSet, validation: Validation, epochs: int, seed: int
 ) -> RumorNet:
-    torch.manual_seed(seed)
+    direct = [HeldOut(*fit_direct(network.direct, data, seed), 1.0)] if network.direct else []
     random = np.random.default_rng(seed)
-    rows = np.setdiff1d(np.arange(len(data.labels)), validation)
-    network = RumorNet(shape).to(device)
-    optimizer = torch.optim.AdamW(
-        network.parameters(), _LEARNING_RATE, weight_decay=_WEIGHT_DECAY, fused=True
-    )
+    held_out = np.union1d(validation.new_stories, validation.known_stories)
+    rows = np.setdiff1d(np.arange(len(data.labels)), held_out)
+    learning = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    optimizer = torch.optim.AdamW(learning, _LEARNING_RATE, weight_decay=_WEIGHT_DECAY, fused=True)
     # A running mean over about an epoch is steadier than the last step's weights.
     steps = -(-len(rows) // _BATCH)
     averaged = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(1 - 1 / steps))
     best, best_loss, best_epoch = network, np.inf, 0
+    best_evidence: list[HeldOut] = []
     for epoch in progress(range(epochs), "Training"):
         if epoch - best_epoch > _PATIENCE:
             continue
         for batch in np.array_split(random.permutation(rows), steps):
             looks = [[_draw_stage(data.examples[row], random)] for row in batch]
-            evidence, labels, vae_loss = data.weigh(network, batch, looks)
+            as_new = random.random(len(batch)) < NEW_STORY_SHARE
+            evidence, autoencoder_loss = data.weigh(network, batch, as_new, looks)
             optimizer.zero_grad()
-            (cross_entropy(network.calibration(evidence), labels) + vae_loss).backward()
-            torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)
+            (data.loss(evidence.deep, batch) + autoencoder_loss).backward()
+            torch.nn.utils.clip_grad_norm_(learning, 2.0)
             optimizer.step()
             averaged.update_parameters(network)
         candidate = copy.deepcopy(averaged.module).eval()
         assert isinstance(candidate, RumorNet)
-        loss = _calibrate(candidate.calibration, *_weigh_all(candidate, data, validation))
+        parts = _validate(candidate, data, validation)
+        loss = sum(_deep_loss(data, part) for part in parts)
         if loss < best_loss:
-            best, best_loss, best_epoch = candidate, loss, epoch
+            best, best_loss, best_epoch, best_evidence = candidate, loss, epoch, parts
+    fit_calibration(best.calibration, data, [*direct, *best_evidence])
     return best
 
 
 def _draw_stage(example: Example, random: np.random.Generator) -> Graph:
-    if random.random() < _WHOLE_CASCADE_SHARE:
-        return example.stages[-1]
-    return example.stages[random.integers(len(example.stages))]
+    stages = example.flat_stages if random.random() < _FLAT_SHARE else example.stages
+    return stages[-1 if random.random() < _WHOLE_CASCADE_SHARE else random.integers(len(stages))]
+
+
+def _validate(network: RumorNet, data: TrainingSet, validation: Validation) -> list[HeldOut]:
+    groups = [
+        (validation.new_stories, True, 1.0),
+        (
+            np.setdiff1d(validation.known_stories, validation.new_stories),
+            False,
+            _KNOWN_STORY_WEIGHT,
+        ),
+    ]
+    return [
+        HeldOut(*_weigh_stages(network, data, rows, as_new), weight)
+        for rows, as_new, weight in groups
+        if len(rows)
+    ]
 
 
 @torch.no_grad()
-def _weigh_all(
-    network: RumorNet, data: TrainingSet, rows: NDArray[np.intp]
-) -> tuple[Evidence, Tensor]:
-    results = [
-        data.weigh(network, batch, [data.examples[row].stages for row in batch])
-        for batch in np.array_split(rows, -(-len(rows) // _BATCH))
-    ]
-    evidence, labels, _ = zip(*results, strict=True)
-    return Evidence(*map(torch.cat, zip(*evidence, strict=True))), torch.cat(labels)
+def _weigh_stages(
+    network: RumorNet, data: TrainingSet, rows: Rows, as_new: bool
+) -> tuple[Evidence, Rows]:
+    """The evidence at every other stage of each cascade, and the row that each comes from."""
+    evidence, origins = [], []
+    for batch in np.array_split(rows, -(-len(rows) // _BATCH)):
+        looks = [data.examples[row].stages[::-2] for row in batch]
+        evidence.append(data.weigh(network, batch, np.full(len(batch), as_new), looks)[0])
+        origins.append(np.repeat(batch, [len(graphs) for graphs in looks]))
+    return Evidence(*map(torch.cat, zip(*evidence, strict=True))), np.concatenate(origins)
 
 
-def _calibrate(calibration: Calibration, evidence: Evidence, labels: Tensor) -> float:
-    """Fit the calibration in place, and return the loss that is left."""
-    adjustment = calibration.adjustment.requires_grad_()
-    optimizer = torch.optim.LBFGS([adjustment], line_search_fn="strong_wolfe")
-
-    def loss() -> Tensor:
-        optimizer.zero_grad()
-        value = cross_entropy(calibration(evidence), labels)
-        value = value + _CALIBRATION_SHRINKAGE * adjustment.square().sum()
-        value.backward()
-        return value.detach()
-
-    optimizer.step(loss)
-    return loss().item()
+def _deep_loss(data: TrainingSet, part: HeldOut) -> float:
+    """At the best temperature, since calibration will mend mere overconfidence."""
+    return min(data.loss(part.evidence.deep * k, part.rows).item() for k in _INVERSE_TEMPERATURES)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from rumornet.inference.alarm import AlarmSettings
 from rumorwatch.cli import options
 from rumorwatch.settings import Rules
 
@@ -15,7 +16,15 @@ from rumorwatch.settings import Rules
 @options.device
 @options.option("--json", "as_json", is_flag=True, help="Print JSON Lines even on a terminal.")
 @options.scoring_rules
-def score(sources: tuple[Path, ...], model: Path, device: str, as_json: bool, rules: Rules) -> None:
+@options.alarm
+def score(
+    sources: tuple[Path, ...],
+    model: Path,
+    device: str,
+    as_json: bool,
+    rules: Rules,
+    alarm: AlarmSettings,
+) -> None:
     """Run the same pipeline on files, without Kafka.
 
     A SOURCE is a JSON Lines file, - for standard input, or the folder of a public corpus.
@@ -25,7 +34,7 @@ def score(sources: tuple[Path, ...], model: Path, device: str, as_json: bool, ru
     from rumorwatch.file_run import FileRun
     from rumorwatch.sources import read_source
 
-    scorer = Scorer.load(model, device)
+    scorer = Scorer.load(model, device, alarm)
     printer = AlertPrinter(as_json=as_json or not sys.stdout.isatty())
     batches = (batch for source in sources for batch in read_source(source))
     for alerts in FileRun(rules, scorer.manifest.forecast).alerts(batches, scorer.score):

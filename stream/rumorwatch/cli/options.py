@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from rumornet.inference.alarm import AlarmSettings
 from rumornet.inference.manifest import DEFAULT_MODEL
 from rumorwatch.settings import Rules, Topics
 
@@ -30,6 +31,7 @@ FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 NEW_FOLDER = click.Path(file_okay=False, path_type=Path)
 SOURCE = click.Path(exists=True, allow_dash=True, path_type=Path)
 _SHARE = _Finite(0, 1, min_open=True)
+_PROPER_SHARE = _Finite(0, 1, min_open=True, max_open=True)
 
 
 def option(flag: str, *names: str, **settings: Any) -> Decorator:
@@ -38,7 +40,7 @@ def option(flag: str, *names: str, **settings: Any) -> Decorator:
     return click.option(flag, *names, envvar=variable, **settings)
 
 
-def _gathered(kind: type, parameter: str, *options: Decorator) -> Decorator:
+def gathered(kind: type, parameter: str, *options: Decorator) -> Decorator:
     """Options that reach the command as one dataclass."""
 
     def decorate(command: Command) -> Command:
@@ -107,11 +109,26 @@ _SCORING = (
         callback=_shares,
         help="Shares of the forecast size at which a cascade is scored.",
     ),
+)
+rumor_share = option(
+    "--rumor-share",
+    type=_PROPER_SHARE,
+    help="Re-weight probabilities to this share of rumors among scored cascades.",
+)
+alarm = gathered(
+    AlarmSettings,
+    "alarm",
+    option(
+        "--false-alarm-budget",
+        type=_PROPER_SHARE,
+        default=AlarmSettings.false_alarm_budget,
+        help="The share of non-rumors that may ever be flagged. It sets the threshold.",
+    ),
+    rumor_share,
     option(
         "--threshold",
-        type=_SHARE,
-        default=Rules.threshold,
-        help="Flag a cascade when P(false) + P(unverified) reaches this.",
+        type=_PROPER_SHARE,
+        help="Flag when P(false) + P(unverified) passes this, whatever the budget.",
     ),
 )
 _TIMERS = (
@@ -120,8 +137,8 @@ _TIMERS = (
     _seconds("--retention", Rules.retention, "Forget a cascade this long after its last post."),
     _seconds("--small-retention", Rules.small_retention, "The same, below --min-posts."),
 )
-scoring_rules = _gathered(Rules, "rules", *_SCORING)
-all_rules = _gathered(Rules, "rules", *_SCORING, *_TIMERS)
+scoring_rules = gathered(Rules, "rules", *_SCORING)
+all_rules = gathered(Rules, "rules", *_SCORING, *_TIMERS)
 
 _RAW = option("--raw-topic", "raw", default=Topics.raw, help="Where events come in.")
 _ALERTS = option("--alerts-topic", "alerts", default=Topics.alerts, help="Where alerts go.")
@@ -131,9 +148,9 @@ _PARTITIONS = option(
     default=Topics.partitions,
     help="For topics that do not exist yet.",
 )
-raw_topic = _gathered(Topics, "topics", _RAW, _PARTITIONS)
-alerts_topic = _gathered(Topics, "topics", _ALERTS, _PARTITIONS)
-all_topics = _gathered(
+raw_topic = gathered(Topics, "topics", _RAW, _PARTITIONS)
+alerts_topic = gathered(Topics, "topics", _ALERTS, _PARTITIONS)
+all_topics = gathered(
     Topics,
     "topics",
     _RAW,

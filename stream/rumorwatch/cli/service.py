@@ -83,6 +83,7 @@ def broker(port: int, data_dir: Path) -> None:
 @options.model
 @options.device
 @options.all_rules
+@options.alarm
 @options.all_topics
 def worker(**settings: Any) -> None:
     """Run the service: events in, alerts out."""

@@ -10,6 +10,13 @@ MAX_RECORD_BYTES = 1_000_000
 MAX_ID_CHARS = 256
 
 _FORMATS = (twitter_v1, native)
+# These formats have an `id` too, so their responses would pass for native source posts.
+_FOREIGN_EDGES = {
+    "referenced_tweets": "X API v2",
+    "referenced_posts": "X API v2",
+    "reblog": "Mastodon",
+    "in_reply_to_id": "Mastodon",
+}
 BOM = b"\xef\xbb\xbf"
 
 
@@ -25,6 +32,9 @@ def decode(value: bytes | None, default_ms: int) -> list[Post]:
         raise Rejected("invalid_json", str(error)) from None
     if not isinstance(record, dict):
         raise Rejected("unknown_format", "the record is JSON, but not an object")
+    if not _FOREIGN_EDGES.keys().isdisjoint(record) and native.EDGE_FIELDS.isdisjoint(record):
+        name = next(name for field, name in _FOREIGN_EDGES.items() if field in record)
+        raise Rejected("unknown_format", f"this release does not read {name} posts")
     for reader in _FORMATS:
         if reader.recognizes(record):
             try:

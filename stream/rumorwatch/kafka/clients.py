@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 
@@ -30,7 +30,7 @@ def publish(broker: str, topics: Topics, batches: Iterable[Batch]) -> Published:
     partitions = ensure_topics(broker, topics, [topics.raw])[topics.raw]
     options = {"batch_size": 256 * 1024, "linger_ms": 2, "allow_auto_create_topics": False}
     sent = too_large = unflushed = 0
-    receipts = []
+    receipts: list[Any] = []
     with kafka_client(KafkaProducer, broker, **options) as producer:
 
         def confirm() -> None:

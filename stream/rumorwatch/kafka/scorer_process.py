@@ -14,26 +14,28 @@ import msgspec
 
 from rumornet.cascade.graph import Cascade
 from rumornet.cascade.post import Post
+from rumornet.inference.alarm import AlarmSettings
 from rumorwatch.kafka import wire
 from rumorwatch.pipeline.messages import Scored, ScoreRequest
 
 if TYPE_CHECKING:
     from rumornet.inference.scorer import Scorer
 
+_Settings = tuple[Path, str, AlarmSettings]
 _request = msgspec.msgpack.Decoder(ScoreRequest)
 
 
 class ScorerProcess:
-    def __init__(self, model: Path, device: str) -> None:
-        self._settings = (model, device)
+    def __init__(self, model: Path, device: str, alarm: AlarmSettings) -> None:
+        self._settings = (model, device, alarm)
         self._pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _follow_parent)
 
     async def warm_up(self) -> str:
         """Load the model and run it once. Returns the device that it is on."""
-        return await asyncio.wrap_future(self._pool.submit(_warm_up, *self._settings))
+        return await asyncio.wrap_future(self._pool.submit(_warm_up, self._settings))
 
     async def score(self, requests: list[bytes], topic: str) -> list[Scored]:
-        future = self._pool.submit(_score, *self._settings, requests, topic)
+        future = self._pool.submit(_score, self._settings, requests, topic)
         return await asyncio.wrap_future(future)
 
     def kill(self) -> None:
@@ -57,20 +59,20 @@ def _follow_parent() -> None:
 
 
 @cache
-def _scorer(model: Path, device: str) -> "Scorer":
+def _scorer(settings: _Settings) -> "Scorer":
     from rumornet.inference.scorer import Scorer  # only this process pays for torch
 
-    return Scorer.load(model, device)
+    return Scorer.load(*settings)
 
 
-def _warm_up(model: Path, device: str) -> str:
-    scorer = _scorer(model, device)
+def _warm_up(settings: _Settings) -> str:
+    scorer = _scorer(settings)
     cascade = Cascade([Post("1", 0, text="Warming up"), Post("2", 1, "reply", "1", "Ready")])
     scorer.score([cascade.view()])
     return str(scorer.device)
 
 
-def _score(model: Path, device: str, records: list[bytes], topic: str) -> list[Scored]:
+def _score(settings: _Settings, records: list[bytes], topic: str) -> list[Scored]:
     requests = [wire.load(record, _request, topic) for record in records]
-    judgements = _scorer(model, device).score([request.view for request in requests])
+    judgements = _scorer(settings).score([request.view for request in requests])
     return [Scored(r.look, j) for r, j in zip(requests, judgements, strict=True)]

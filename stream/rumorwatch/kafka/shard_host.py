@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
+from typing import Any
 
 import faust
 import msgspec
@@ -61,7 +62,7 @@ class ShardHost(faust.Service):
     async def on_start(self) -> None:
         self.add_future(self._save_forever())
 
-    async def _agent(self, stream: faust.StreamT[bytes]) -> None:
+    async def _agent(self, stream: Any) -> None:
         try:
             async for event in stream.noack().events():
                 await self._handle(event)
@@ -128,7 +129,9 @@ class ShardHost(faust.Service):
                     if hosted.next_offset > hosted.journal.next_offset
                 }
                 outputs = [hosted.shard.take_outputs() for hosted in moved.values()]
-                steps = {p: h.journal.record(h.shard.state, h.next_offset) for p, h in moved.items()}
+                steps = {
+                    p: h.journal.record(h.shard.state, h.next_offset) for p, h in moved.items()
+                }
             try:
                 with metrics.STAGE_SECONDS.labels("deliver").time():
                     await deliver(self._app, self._records(outputs))

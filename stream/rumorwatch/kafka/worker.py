@@ -10,6 +10,7 @@ from typing import Literal
 
 import faust
 
+from rumornet.inference.alarm import AlarmSettings
 from rumornet.inference.manifest import read_manifest
 from rumorwatch.health import serve_health
 from rumorwatch.kafka.batch_reader import BatchReader
@@ -36,6 +37,7 @@ class WorkerSettings:
     metrics_port: int
     topics: Topics
     rules: Rules
+    alarm: AlarmSettings
 
 
 class _App(faust.App):
@@ -57,7 +59,7 @@ class Worker:
         gc.set_threshold(100_000, 50, 100)  # state is millions of objects, none in a cycle
         with serve_health(settings.metrics_host, settings.metrics_port, self._fault, self._unready):
             shards = ensure_worker_topics(settings.broker, settings.topics)
-            scorer = ScorerProcess(settings.model, settings.device)
+            scorer = ScorerProcess(settings.model, settings.device, settings.alarm)
             try:
                 # Not asyncio.run, which would wait for tasks that Faust leaves behind.
                 asyncio.new_event_loop().run_until_complete(self._serve(shards, scorer))

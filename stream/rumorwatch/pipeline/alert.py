@@ -32,6 +32,7 @@ class Alert(msgspec.Struct, frozen=True, kw_only=True):
     probabilities: dict[str, float] | None
     rumor_probability: float | None
     flagged: bool
+    threshold: float
     status: Status
     reason: str | None
     basis: Literal["model"] = "model"
@@ -41,10 +42,9 @@ class Alert(msgspec.Struct, frozen=True, kw_only=True):
     emitted_at: datetime
 
 
-def decide(scored: Scored, was_flagged: bool, threshold: float, now_ms: int) -> Alert:
+def decide(scored: Scored, was_flagged: bool, now_ms: int) -> Alert:
     look, judgement = scored.look, scored.judgement
-    probabilities, concern = judgement.probabilities, judgement.concern
-    flagged = concern is not None and concern >= threshold
+    probabilities, flagged = judgement.probabilities, judgement.flagged(was_flagged)
     status = _STATUS[was_flagged, flagged]
     return Alert(
         alert_id=f"{look.cascade_id}:{look.revision}",
@@ -59,6 +59,7 @@ def decide(scored: Scored, was_flagged: bool, threshold: float, now_ms: int) -> 
         probabilities=probabilities,
         rumor_probability=1 - probabilities["non-rumor"] if probabilities else None,
         flagged=flagged,
+        threshold=judgement.threshold,
         status=status,
         reason=judgement.reason or ("below_threshold" if status == "retracted" else None),
         model=judgement.model,

@@ -1,9 +1,10 @@
 """The whole pipeline in one process: one shard, and arrival time that stands still."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from rumornet.cascade.forecast import SizeForecast
+from rumornet.cascade.graph import Cascade
 from rumornet.cascade.post import Post
 from rumornet.cascade.view import CascadeView
 from rumornet.inference.judgement import Judgement
@@ -44,6 +45,9 @@ class LocalPipeline:
         now_ms = self._clock()
         self._shard.handle(scored, now_ms, now_ms)
         return self._shard.take_outputs().alerts
+
+    def cascades(self) -> Mapping[str, Cascade]:
+        return self._shard.state.cascades
 
     def _collect(self) -> None:
         outputs = self._shard.take_outputs()

@@ -50,7 +50,6 @@ class Shard:
         self, state: ShardState, rules: Rules, forecast: SizeForecast, index: int, shards: int
     ) -> None:
         self.state = state
-        self._rules = rules
         self._index = index
         self._mailbox = Mailbox(shards, index)
         self._router = Router(state, self._mailbox)
@@ -133,12 +132,12 @@ class Shard:
         look = scored.look
         cascade = self.state.cascades.get(look.cascade_id)
         if cascade is None:  # it expired or joined another while it was being scored
-            self._outputs.alerts.append(decide(scored, False, self._rules.threshold, self._now_ms))
+            self._outputs.alerts.append(decide(scored, False, self._now_ms))
             return
         standing = cascade.standing
         if look.revision <= standing.decided_revision:
             return
-        alert = decide(scored, standing.flagged, self._rules.threshold, self._now_ms)
+        alert = decide(scored, standing.flagged, self._now_ms)
         self._outputs.alerts.append(alert)
         if alert.flagged and not standing.ever_flagged:
             standing.ever_flagged = True
@@ -151,8 +150,12 @@ class Shard:
             self._mailbox.broadcast(MailRead(self._index, through_ms))
 
     def _hear_shard(self, message: MailRead) -> None:
+        self.state.clock.hear_shard(message, self._sent_ms, self._mailbox.shards)
+        self.run_timers()
+
+    def run_timers(self) -> None:
+        """Do all that the state's clock has made due."""
         state = self.state
-        state.clock.hear_shard(message, self._sent_ms, self._mailbox.shards)
         while ringing := self._timers.pop_due():
             cascade_id, due, action = ringing
             cascade = state.cascades[cascade_id]

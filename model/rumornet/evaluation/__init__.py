@@ -1,0 +1,1 @@
+"""Measuring models on cascades that they were not trained on."""

@@ -1,0 +1,91 @@
+"""What a model says of held-out cascades: whole, cut short, and live."""
+
+import math
+from collections.abc import Sequence
+
+import msgspec
+
+from rumornet.cascade.checkpoints import DEFAULT_CHECKPOINTS, Trigger
+from rumornet.cascade.graph import Cascade
+from rumornet.corpora.labelled import LabelledCascade
+from rumornet.inference.alarm import Alarm, AlarmSettings
+from rumornet.inference.bundle import Model
+from rumornet.inference.scorer import Scorer
+from rumornet.training.fit import Recipe
+
+BUDGETS = (0.01, 0.05)
+FORECAST_AT_POSTS = (10, 25)
+
+Probabilities = dict[str, float] | None
+"""None where the model abstained."""
+
+
+class LiveOutcome(msgspec.Struct, array_like=True):
+    trigger: Trigger
+    checkpoint: float | None
+    posts: int
+    age_ms: int
+    probabilities: Probabilities
+
+
+class Outcome(msgspec.Struct):
+    """One held-out cascade. It has no id and no text."""
+
+    label: str
+    corpus: str
+    size: int
+    whole: Probabilities
+    at_true_share: dict[float, Probabilities]
+    live: list[LiveOutcome]
+    thresholds: dict[float, float]
+    """By false-alarm budget."""
+    forecasts: dict[int, int]
+    """The final size, as forecast at each of these counts of posts that the cascade reached."""
+    baselines: dict[str, str] = {}
+
+
+def observe(
+    model: Model, cascades: Sequence[LabelledCascade], recipe: Recipe, rumor_share: float | None
+) -> list[Outcome]:
+    manifest = model.manifest
+    scorer = Scorer(
+        model,
+        recipe.encodings,
+        recipe.device,
+        AlarmSettings(rumor_share=rumor_share, threshold=1.0),
+    )
+    budgets = BUDGETS if manifest.non_rumor_peaks else ()
+    thresholds = {
+        budget: Alarm(manifest, AlarmSettings(budget, rumor_share)).threshold for budget in budgets
+    }
+    outcomes = []
+    for cascade in cascades:
+        posts = cascade.posts
+        cuts = [math.ceil(share * len(posts)) for share in (*DEFAULT_CHECKPOINTS, 1)]
+        looks = recipe.replay(posts, manifest.forecast)
+        views = [*(Cascade(posts[:cut]).view() for cut in cuts), *(look.view for look in looks)]
+        judged = [judgement.probabilities for judgement in scorer.score(views)]
+        *early, whole = judged[: len(cuts)]
+        live = [
+            LiveOutcome(look.trigger, look.checkpoint, look.view.posts, look.view.age_ms, result)
+            for look, result in zip(looks, judged[len(cuts) :], strict=True)
+        ]
+        forecasts = {
+            seen: manifest.forecast.final_size(Cascade(posts[:seen]))
+            for seen in FORECAST_AT_POSTS
+            if seen <= len(posts)
+        }
+        at_true_share = dict(zip(DEFAULT_CHECKPOINTS, early, strict=True))
+        outcomes.append(
+            Outcome(
+                cascade.label,
+                cascade.corpus,
+                len(posts),
+                whole,
+                at_true_share,
+                live,
+                thresholds,
+                forecasts,
+            )
+        )
+    return outcomes

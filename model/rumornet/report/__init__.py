@@ -1,0 +1,1 @@
+"""From outcomes to figures, and from figures to one page."""

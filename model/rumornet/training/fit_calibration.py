@@ -1,0 +1,40 @@
+"""Fitting the calibration to held-out evidence."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from rumornet.network.calibration import Calibration, Evidence
+from rumornet.training.splits import Rows
+from rumornet.training.training_set import TrainingSet
+
+_SHRINKAGE = 0.002
+_DEEP_SHRINKAGE = 0.004
+
+
+class HeldOut(NamedTuple):
+    evidence: Evidence
+    rows: Rows
+    """The cascade behind each row of the evidence."""
+    weight: float
+    """Of each cascade."""
+
+
+def fit_calibration(calibration: Calibration, data: TrainingSet, parts: Sequence[HeldOut]) -> None:
+    parameters = list(calibration.requires_grad_().parameters())
+    optimizer = torch.optim.LBFGS(parameters, max_iter=50, line_search_fn="strong_wolfe")
+    shares = [part.weight * len(set(part.rows)) for part in parts]
+
+    def loss() -> Tensor:
+        optimizer.zero_grad()
+        value = _SHRINKAGE * calibration.sharpness.square().sum()
+        value = value + _DEEP_SHRINKAGE * calibration.deep.square().sum()
+        for (evidence, rows, _), share in zip(parts, shares, strict=True):
+            value = value + share / sum(shares) * data.loss(calibration(evidence), rows)
+        value.backward()
+        return value.detach()
+
+    optimizer.step(loss)
+    calibration.requires_grad_(False)

@@ -1,0 +1,56 @@
+"""Fitting the direct paths, on every stage of every cascade at once."""
+
+import copy
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from rumornet.network.calibration import Evidence
+from rumornet.network.direct import DirectPaths
+from rumornet.training.splits import Rows, story_folds
+from rumornet.training.training_set import NEW_STORY_SHARE, TrainingSet
+
+_STEPS = 100
+_LEARNING_RATE = 0.03
+_SHRINKAGE = 4.0
+_FOLDS = 4
+
+
+def fit_direct(paths: DirectPaths, data: TrainingSet, seed: int) -> tuple[Evidence, Rows]:
+    """Fit in place and freeze. Returns each look's evidence, from paths that lacked its story."""
+    looks = [
+        (row, graph.summary)
+        for row, example in enumerate(data.examples)
+        for graph in (*example.stages, *example.flat_stages[::-3])
+    ]
+    rows = np.array([row for row, _ in looks])
+    device = paths.spread_linear.weight.device
+    summaries = torch.from_numpy(np.stack([summary for _, summary in looks])).to(device)
+    scores = torch.from_numpy(data.scores[:, rows]).to(device)
+    as_new = scores[1]
+    logits = torch.empty(len(rows), paths.spread_linear.out_features, device=device)
+    for fold in story_folds(data.cascades, _FOLDS, seed):
+        held = torch.from_numpy(np.isin(rows, fold))
+        blind = _fit(copy.deepcopy(paths), data, scores[:, ~held], summaries[~held], rows[~held.numpy()])
+        logits[held] = blind(as_new[held], summaries[held])
+    _fit(paths, data, scores, summaries, rows)
+    return Evidence(logits, logits, as_new[:, -1:], summaries[:, :1]), rows
+
+
+def _fit(
+    paths: DirectPaths, data: TrainingSet, scores: Tensor, summaries: Tensor, rows: Rows
+) -> DirectPaths:
+    spread = [p for name, p in paths.named_parameters() if "spread" in name and "weight" in name]
+    optimizer = torch.optim.Adam(paths.parameters(), _LEARNING_RATE)
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, _STEPS)
+    for _ in range(_STEPS):
+        optimizer.zero_grad()
+        as_known, as_new = paths(scores, summaries)
+        loss = (1 - NEW_STORY_SHARE) * data.loss(as_known, rows)
+        loss += NEW_STORY_SHARE * data.loss(as_new, rows)
+        loss += _SHRINKAGE / len(data.examples) * sum(p.square().sum() for p in spread)
+        loss.backward()
+        optimizer.step()
+        schedule.step()
+    return paths.requires_grad_(False).eval()

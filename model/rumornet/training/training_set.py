@@ -1,0 +1,83 @@
+"""Examples with their labels, weights and out-of-fold readings."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from rumornet.corpora.labelled import LabelledCascade
+from rumornet.inference.features import Graph, batch_graphs, batch_sources, mean_tokens
+from rumornet.inference.lexicon import Floats, WordCounts
+from rumornet.network.calibration import Evidence
+from rumornet.network.fusion import RumorNet
+from rumornet.training.encodings import Encodings
+from rumornet.training.examples import Example
+from rumornet.training.fit_lexicon import Texts, out_of_fold
+from rumornet.training.splits import Rows, has_stories, random_folds, story_folds
+
+NEW_STORY_SHARE = 0.2
+_LEXICON_FOLDS = 10
+
+
+class TrainingSet:
+    """Each source is read twice: as part of a story that the lexicon knows, and of a new one."""
+
+    def __init__(
+        self, examples: Sequence[Example], encodings: Encodings, classes: Sequence[str], seed: int
+    ) -> None:
+        self.examples = examples
+        self.cascades = [example.cascade for example in examples]
+        self.labels = np.array([classes.index(cascade.label) for cascade in self.cascades])
+        self.weights = _corpus_blind_weights(self.cascades)
+        self._encodings = encodings
+        self._tokens = encodings.sources([example.text for example in examples])
+        self.texts = Texts(
+            WordCounts.of([example.text for example in examples]),
+            mean_tokens(self._tokens),
+            np.eye(len(classes))[self.labels],
+            self.weights,
+        )
+        known = new = out_of_fold(self.texts, random_folds(self.cascades, _LEXICON_FOLDS, seed))
+        if has_stories(self.cascades):
+            new = out_of_fold(self.texts, story_folds(self.cascades, _LEXICON_FOLDS, seed))
+        self._frequencies = np.stack([known.frequencies, new.frequencies])
+        self.scores = np.stack([known.scores, new.scores])
+
+    def weigh(
+        self,
+        network: RumorNet,
+        rows: Rows,
+        as_new: NDArray[np.bool_],
+        looks: Sequence[Sequence[Graph]],
+    ) -> tuple[Evidence, Tensor]:
+        """The evidence at each look at each row's cascade, and the valve's VAE loss."""
+        device = network.branch_weights.device
+        reading = (as_new.astype(np.intp), rows)
+        tokens = [self._tokens[row] for row in rows]
+        sources = batch_sources(tokens, self._frequencies[reading], self.scores[reading]).to(device)
+        graphs, texts = batch_graphs([graph for graphs in looks for graph in graphs])
+        replies = network.read_replies(self._encodings.replies(texts).to(device))
+        repeats = torch.tensor([len(graphs) for graphs in looks], device=device)
+        read = network.read_sources(sources).repeat_interleave(repeats, 0)
+        evidence = network.weigh(read, replies, graphs.to(device))
+        return evidence, network.valve.vae.loss(sources.frequencies)
+
+    def loss(self, logits: Tensor, rows: Rows) -> Tensor:
+        """Cross entropy. A cascade counts the same however often `rows` names it."""
+        labels = torch.from_numpy(self.labels[rows]).to(logits.device)
+        weights = torch.from_numpy(self.weights[rows] / np.bincount(rows)[rows]).to(logits)
+        losses = torch.nn.functional.cross_entropy(logits, labels, reduction="none")
+        return losses @ weights / weights.sum()
+
+
+def _corpus_blind_weights(cascades: Sequence[LabelledCascade]) -> Floats:
+    """Give every corpus the pooled mix of labels, so that telling them apart gains nothing."""
+    labels = Counter(cascade.label for cascade in cascades)
+    corpora = Counter(cascade.corpus for cascade in cascades)
+    both = Counter((cascade.corpus, cascade.label) for cascade in cascades)
+    expected = np.array([labels[c.label] * corpora[c.corpus] / len(cascades) for c in cascades])
+    weights: Floats = expected / [both[c.corpus, c.label] for c in cascades]
+    return weights

@@ -1,0 +1,73 @@
+import os
+import tarfile
+import uuid
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from rumornet.inference.alarm import AlarmSettings
+from rumornet.inference.manifest import DEFAULT_MODEL
+from rumorwatch.kafka.broker import running_broker
+from rumorwatch.kafka.jars import missing_tool
+from rumorwatch.processes import LOOPBACK, free_port
+from rumorwatch.settings import Topics
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+# Real posts cannot be in the repository. See docs/development.md.
+REAL_DATA = Path(os.environ.get("RUMORWATCH_TEST_DATA", Path(__file__).parents[2] / "shared"))
+
+
+def real_data(name):
+    if not (REAL_DATA / name).exists():
+        pytest.skip(f"{name} is not in RUMORWATCH_TEST_DATA")
+    return REAL_DATA / name
+
+
+def unpack(tmp_path_factory, archive, wanted):
+    folder = tmp_path_factory.mktemp("corpus")
+    with tarfile.open(real_data(f"data/{archive}.tar.xz"), "r|xz") as tar:
+        for member in tar:
+            if member.isfile() and wanted in member.name:
+                path = folder / member.name
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(tar.extractfile(member).read())
+    return next(folder.iterdir())
+
+
+@pytest.fixture(scope="session")
+def twitter15(tmp_path_factory):
+    return unpack(tmp_path_factory, "twitter15_16", "/twitter15/") / "twitter15"
+
+
+@pytest.fixture(scope="session")
+def pheme_event(tmp_path_factory):
+    return next(unpack(tmp_path_factory, "pheme", "putinmissing").iterdir())
+
+
+@pytest.fixture(scope="session")
+def kafka_tools():
+    if tool := missing_tool():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"Apache Kafka needs {tool}")
+
+
+@pytest.fixture(scope="session")
+def broker(kafka_tools, tmp_path_factory):
+    port = free_port()
+    with running_broker(port, tmp_path_factory.mktemp("kafka")):
+        yield f"{LOOPBACK}:{port}"
+
+
+@pytest.fixture
+def topics():
+    name = uuid.uuid4().hex[:8]
+    return Topics(f"{name}.raw", f"{name}.alerts", f"{name}.rejected", name)
+
+
+@pytest.fixture(scope="session")
+def scorer():
+    from rumornet.inference.scorer import Scorer
+
+    return Scorer.load(DEFAULT_MODEL, "cpu", AlarmSettings())

@@ -1,0 +1,85 @@
+import pytest
+
+from rumornet.cascade.post import Post
+from rumorwatch.errors import StateError
+from rumorwatch.kafka import wire
+from rumorwatch.kafka.journal import Journal
+from rumorwatch.pipeline.messages import Arrive
+from rumorwatch.pipeline.shard import Shard
+from rumorwatch.settings import Rules
+from tests.made_up import fixed_growth, source, star
+
+
+class Writer:
+    def __init__(self, table):
+        self.table, self.written = table, 0
+        self.journal = Journal(table, "state", 1)
+        self.shard = Shard(self.journal.restore(), Rules(), fixed_growth(2), 0, 1)
+
+    def add(self, posts, commit=True):
+        self.shard.handle([Arrive(post, 0) for post in posts], 0, 0)
+        step = self.journal.record(self.shard.state, self.journal.next_offset + 1)
+        pages = step.pages | (step.commit if commit else {})
+        self.written += sum(map(len, pages.values()))
+        self.table.update(pages)
+        for key in step.obsolete if commit else ():
+            self.table.pop(key, None)
+
+
+def restored_size(table):
+    return len(Journal(table, "state", 1).restore().cascades["s"])
+
+
+def test_bytes_grow_with_the_posts_and_not_their_square():
+    writer = Writer({})
+    writer.add([source()])
+    for start in range(1, 60_000, 20):
+        writer.add(star("s", 20, start))
+    assert restored_size(writer.table) == 60_001
+    assert writer.written < 60_000 * 150
+    assert len(writer.table) < 2000
+
+
+def test_the_longest_posts_never_make_an_oversized_page():
+    wide = "\N{SHARK}"
+    root = wide * 256
+    posts = [Post(f"{n}{wide * 250}", n, "reply", root, wide * 9000, root) for n in range(400)]
+    writer = Writer({})
+    writer.add([source(root), *posts])
+    assert max(map(len, writer.table.values())) < wire.MAX_PACK_BYTES + 100
+
+
+def test_a_step_without_its_last_page_is_ignored():
+    writer = Writer({})
+    writer.add([source(), *star("s", 9)])
+    writer.add(star("s", 9000, start=10), commit=False)
+    assert len(writer.table) > 2
+    assert restored_size(writer.table) == 10
+
+
+def test_a_worker_that_lost_its_partition_cannot_damage_the_new_owners_state():
+    table = {}
+    stale = Writer(table)
+    stale.add([source()])
+    owner = Writer(table)
+    owner.add(star("s", 5))
+    owner.add(star("s", 5, start=6))
+    stale.add(star("s", 5))
+    assert restored_size(table) == 11
+
+
+def test_a_chain_with_a_missing_page_is_not_used():
+    writer = Writer({})
+    for posts in ([source()], star("s", 2), star("s", 2, start=3)):
+        writer.add(posts)
+    del writer.table[list(writer.table)[1]]
+    assert (restored_size(writer.table), Journal(writer.table, "state", 1).next_offset) == (1, 1)
+
+
+def test_an_unknown_format_or_partition_count_is_refused_by_name():
+    writer = Writer({})
+    writer.add([source()])
+    with pytest.raises(StateError, match="written for 1 partitions and now has 8"):
+        Journal(writer.table, "state", 8)
+    with pytest.raises(StateError, match="state holds a record of format 9"):
+        Journal({key: b"\x09" + page[1:] for key, page in writer.table.items()}, "state", 1)
