@@ -10,6 +10,8 @@ from rumornet.network.calibration import Calibration, Evidence
 from rumornet.training.splits import Rows
 from rumornet.training.training_set import TrainingSet
 
+# Sounding sure of a new story is the worse fault, so known stories count for less.
+_KNOWN_STORY_WEIGHT = 0.15
 _SHRINKAGE = 0.002
 _DEEP_SHRINKAGE = 0.004
 
@@ -18,14 +20,13 @@ class HeldOut(NamedTuple):
     evidence: Evidence
     rows: Rows
     """The cascade behind each row of the evidence."""
-    weight: float
-    """Of each cascade."""
+    as_new_story: bool
 
 
 def fit_calibration(calibration: Calibration, data: TrainingSet, parts: Sequence[HeldOut]) -> None:
     parameters = list(calibration.requires_grad_().parameters())
     optimizer = torch.optim.LBFGS(parameters, max_iter=50, line_search_fn="strong_wolfe")
-    shares = [part.weight * len(set(part.rows)) for part in parts]
+    shares = [len(set(p.rows)) * (1 if p.as_new_story else _KNOWN_STORY_WEIGHT) for p in parts]
 
     def loss() -> Tensor:
         optimizer.zero_grad()

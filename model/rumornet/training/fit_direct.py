@@ -8,6 +8,7 @@ from torch import Tensor
 
 from rumornet.network.calibration import Evidence
 from rumornet.network.direct import DirectPaths
+from rumornet.training.fit_calibration import HeldOut
 from rumornet.training.splits import Rows, story_folds
 from rumornet.training.training_set import NEW_STORY_SHARE, TrainingSet
 
@@ -17,7 +18,7 @@ _SHRINKAGE = 4.0
 _FOLDS = 4
 
 
-def fit_direct(paths: DirectPaths, data: TrainingSet, seed: int) -> tuple[Evidence, Rows]:
+def fit_direct(paths: DirectPaths, data: TrainingSet, seed: int) -> list[HeldOut]:
     """Fit in place and freeze. Returns each look's evidence, from paths that lacked its story."""
     looks = [
         (row, graph.summary)
@@ -28,14 +29,17 @@ def fit_direct(paths: DirectPaths, data: TrainingSet, seed: int) -> tuple[Eviden
     device = paths.spread_linear.weight.device
     summaries = torch.from_numpy(np.stack([summary for _, summary in looks])).to(device)
     scores = torch.from_numpy(data.scores[:, rows]).to(device)
-    as_new = scores[1]
-    logits = torch.empty(len(rows), paths.spread_linear.out_features, device=device)
+    logits = scores.new_empty(2, len(rows), paths.spread_linear.out_features)
     for fold in story_folds(data.cascades, _FOLDS, seed):
         held = torch.from_numpy(np.isin(rows, fold))
-        blind = _fit(copy.deepcopy(paths), data, scores[:, ~held], summaries[~held], rows[~held.numpy()])
-        logits[held] = blind(as_new[held], summaries[held])
+        rest = rows[~held.numpy()]
+        blind = _fit(copy.deepcopy(paths), data, scores[:, ~held], summaries[~held], rest)
+        logits[:, held] = blind(scores[:, held], summaries[held])
     _fit(paths, data, scores, summaries, rows)
-    return Evidence(logits, logits, as_new[:, -1:], summaries[:, :1]), rows
+    return [
+        HeldOut(Evidence(logits[n], logits[n], scores[n, :, -1:], summaries[:, :1]), rows, bool(n))
+        for n in range(2)
+    ]
 
 
 def _fit(

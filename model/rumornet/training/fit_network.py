@@ -23,8 +23,6 @@ _WEIGHT_DECAY = 0.05
 _PATIENCE = 3
 _WHOLE_CASCADE_SHARE = 0.3
 _FLAT_SHARE = 0.3
-# Sounding sure of a new story is the worse fault, so known ones count for little in calibration.
-_KNOWN_STORY_WEIGHT = 0.2
 _INVERSE_TEMPERATURES = (0.125, 0.25, 0.35, 0.5, 0.7, 1.0, 1.4, 2.0)
 
 
@@ -37,7 +35,7 @@ class Validation:
 def fit_network(
     network: RumorNet, data: TrainingSet, validation: Validation, epochs: int, seed: int
 ) -> RumorNet:
-    direct = [HeldOut(*fit_direct(network.direct, data, seed), 1.0)] if network.direct else []
+    direct = fit_direct(network.direct, data, seed) if network.direct else []
     random = np.random.default_rng(seed)
     held_out = np.union1d(validation.new_stories, validation.known_stories)
     rows = np.setdiff1d(np.arange(len(data.labels)), held_out)
@@ -76,32 +74,21 @@ def _draw_stage(example: Example, random: np.random.Generator) -> Graph:
 
 
 def _validate(network: RumorNet, data: TrainingSet, validation: Validation) -> list[HeldOut]:
-    groups = [
-        (validation.new_stories, True, 1.0),
-        (
-            np.setdiff1d(validation.known_stories, validation.new_stories),
-            False,
-            _KNOWN_STORY_WEIGHT,
-        ),
-    ]
-    return [
-        HeldOut(*_weigh_stages(network, data, rows, as_new), weight)
-        for rows, as_new, weight in groups
-        if len(rows)
-    ]
+    known = np.setdiff1d(validation.known_stories, validation.new_stories)
+    groups = [(validation.new_stories, True), (known, False)]
+    return [_weigh_stages(network, data, rows, as_new) for rows, as_new in groups if len(rows)]
 
 
 @torch.no_grad()
-def _weigh_stages(
-    network: RumorNet, data: TrainingSet, rows: Rows, as_new: bool
-) -> tuple[Evidence, Rows]:
-    """The evidence at every other stage of each cascade, and the row that each comes from."""
+def _weigh_stages(network: RumorNet, data: TrainingSet, rows: Rows, as_new: bool) -> HeldOut:
+    """The evidence at every other stage of each cascade."""
     evidence, origins = [], []
     for batch in np.array_split(rows, -(-len(rows) // _BATCH)):
         looks = [data.examples[row].stages[::-2] for row in batch]
         evidence.append(data.weigh(network, batch, np.full(len(batch), as_new), looks)[0])
         origins.append(np.repeat(batch, [len(graphs) for graphs in looks]))
-    return Evidence(*map(torch.cat, zip(*evidence, strict=True))), np.concatenate(origins)
+    joined = Evidence(*map(torch.cat, zip(*evidence, strict=True)))
+    return HeldOut(joined, np.concatenate(origins), as_new)
 
 
 def _deep_loss(data: TrainingSet, part: HeldOut) -> float:
