@@ -92,6 +92,6 @@ def test_a_real_pheme_event(pheme_event):
 
 
 def test_real_ced(tmp_path_factory):
-    cascades = read_corpus(unpack(tmp_path_factory, "weibo_ced", "00_"))
+    cascades = read_corpus(unpack(tmp_path_factory, "weibo_ced", "/30"))
     assert {cascade.label for cascade in cascades} == {"rumor", "non-rumor"}
     assert all(cascade.source.text and len(cascade.posts) > 1 for cascade in cascades)

@@ -1,3 +1,6 @@
+import json
+from pathlib import Path
+
 import pytest
 
 from rumornet.cascade.post import Post
@@ -7,7 +10,7 @@ from rumorwatch.kafka.journal import Journal
 from rumorwatch.pipeline.messages import Arrive
 from rumorwatch.pipeline.shard import Shard
 from rumorwatch.settings import Rules
-from tests.made_up import fixed_growth, source, star
+from tests.made_up import chain, fixed_growth, source, star
 
 
 class Writer:
@@ -83,3 +86,17 @@ def test_an_unknown_format_or_partition_count_is_refused_by_name():
         Journal(writer.table, "state", 8)
     with pytest.raises(StateError, match="state holds a record of format 9"):
         Journal({key: b"\x09" + page[1:] for key, page in writer.table.items()}, "state", 1)
+
+
+def test_state_that_format_1_stored_still_opens_whole():
+    """The file holds made-up posts. Never regenerate it: it stands for users' topics."""
+    pages = json.loads((Path(__file__).parent / "stored/state_format_1.json").read_text())
+    state = Journal(
+        {bytes.fromhex(k): bytes.fromhex(v) for k, v in pages.items()}, "s", 1
+    ).restore()
+    cascade = state.cascades["s"]
+    assert list(cascade.posts.values()) == [source(expected_size=20), *chain("s", 5)]
+    assert (cascade.standing.revision, cascade.standing.progress.checkpoint) == (2, 0.3)
+    assert (state.links["s-5"], state.pending, list(state.expired)) == ("s", {"x", "z"}, ["old"])
+    assert state.cascades["y"].standing.waiting
+    assert state.clock.now == 239.5

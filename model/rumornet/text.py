@@ -2,8 +2,6 @@
 
 import html
 import re
-import unicodedata
-from collections import Counter
 
 _LINK = re.compile(r"https?://\S*|\bURL\b")  # Twitter15/16 spell every link "URL"
 _MENTIONS = re.compile(r"(?<![A-Za-z0-9])(?:@\w+\s*)+")
@@ -22,8 +20,6 @@ def words(text: str) -> list[str]:
     return _WORD.findall(text.lower())
 
 
-def main_script(normalized: str) -> str | None:
-    """The script of most of the letters, such as LATIN or CJK; None if there are no letters."""
-    plain = unicodedata.normalize("NFKC", _PLACEHOLDERS.sub("", normalized))
-    scripts = Counter(unicodedata.name(c, "").partition(" ")[0] for c in plain if c.isalpha())
-    return scripts.most_common(1)[0][0] if scripts else None
+def own_words(normalized: str) -> str:
+    """Without the stand-ins for links and accounts."""
+    return _PLACEHOLDERS.sub("", normalized).lower()

@@ -13,6 +13,7 @@ MANIFEST_FILE = "model.json"
 DEFAULT_MODEL = Path(__file__).parent.parent / "default_model"
 DEFAULT_ENCODER = "google-bert/bert-base-uncased"
 DEFAULT_REPLY_LAYERS = 3
+DEFAULT_EPOCHS = 14
 
 Branch = Literal["text", "top_down", "bottom_up"]
 
@@ -34,6 +35,13 @@ class NetworkShape(msgspec.Struct, frozen=True):
     direct_paths: bool = True
 
 
+class Writing(msgspec.Struct, frozen=True):
+    """What the training sources were written in."""
+
+    scripts: tuple[str, ...]
+    languages: tuple[str, ...]
+
+
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     format_version: int
     version: str = "unsaved"
@@ -42,8 +50,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     """The first is always non-rumor."""
     rumor_share: float
     """Of the training cascades."""
-    scripts: tuple[str, ...]
-    """The writing systems that the model was trained on."""
+    writing: Writing
     encoder: EncoderSpec
     encoder_width: int
     shape: NetworkShape

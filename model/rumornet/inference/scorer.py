@@ -14,9 +14,10 @@ from rumornet.inference.bundle import Model, load_model
 from rumornet.inference.encoder import Encoder, choose_device
 from rumornet.inference.features import batch_graphs, batch_sources, graph_of, mean_tokens
 from rumornet.inference.judgement import AbstainReason, Judgement
+from rumornet.inference.language import reason_to_abstain
 from rumornet.inference.lexicon import WordCounts
 from rumornet.inference.text_cache import TextCache
-from rumornet.text import main_script, normalize
+from rumornet.text import normalize
 
 _VIEWS_PER_BATCH = 1024
 _GRAPHS_PER_PASS = {"cpu": 32, "cuda": _VIEWS_PER_BATCH}  # on a CPU, to stay in its cache
@@ -72,10 +73,7 @@ class Scorer:
     def _reason_to_abstain(self, view: CascadeView | None) -> AbstainReason | None:
         if view is None:
             return "source_missing"
-        script = main_script(normalize(view.texts[0]))
-        if script is None:
-            return "no_source_text"
-        return None if script in self.manifest.scripts else "unsupported_language"
+        return reason_to_abstain(normalize(view.texts[0]), self.manifest.writing)
 
     @torch.no_grad()
     def _probabilities(self, views: Sequence[CascadeView]) -> list[list[float]]:

@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import layer_norm
 
 WORDS = 16
 _HIDDEN = 128
@@ -47,6 +48,8 @@ class FrequencyValve(nn.Module):
         self.alpha = alpha
 
     def forward(self, text: Tensor, frequencies: Tensor) -> Tensor:
+        # Left to drift, the feature grows until every gate is shut, and no gradient reopens one.
+        text = layer_norm(text, text.shape[1:])
         certainty = text.sigmoid()
         gate = certainty * ((certainty - 0.5).abs() < self.alpha)
         merged: Tensor = text.relu() + gate * self.project(self.vae(frequencies))

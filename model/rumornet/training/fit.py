@@ -1,6 +1,5 @@
 """From labelled cascades to a whole model."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -12,10 +11,10 @@ from rumornet.cascade.replay import Replay
 from rumornet.corpora.labelled import LabelledCascade
 from rumornet.inference.alarm import AlarmSettings, concern
 from rumornet.inference.bundle import Model
+from rumornet.inference.language import learn_writing
 from rumornet.inference.manifest import FORMAT_VERSION, Manifest, NetworkShape
 from rumornet.inference.scorer import Scorer
 from rumornet.network.fusion import RumorNet
-from rumornet.text import main_script
 from rumornet.training.encodings import Encodings
 from rumornet.training.examples import Example
 from rumornet.training.fit_forecast import fit_forecast
@@ -26,7 +25,6 @@ from rumornet.training.training_set import TrainingSet
 
 _NEW_STORY_VALIDATION_SHARE = 0.15
 _VALIDATION_FOLDS = 10
-_MIN_SCRIPT_SHARE = 0.01
 
 
 @dataclass(frozen=True)
@@ -49,13 +47,11 @@ def fit_model(examples: Sequence[Example], recipe: Recipe) -> Model:
     )
     torch.manual_seed(seed)
     untrained = RumorNet(len(recipe.classes), encodings.width, recipe.shape).to(recipe.device)
-    scripts = Counter(main_script(example.text) for example in examples)
-    common = [s for s, count in scripts.items() if s and count >= _MIN_SCRIPT_SHARE * len(examples)]
     manifest = Manifest(
         format_version=FORMAT_VERSION,
         classes=recipe.classes,
         rumor_share=float(np.mean(data.labels > 0)),
-        scripts=tuple(sorted(common)),
+        writing=learn_writing([example.text for example in examples]),
         encoder=encodings.spec,
         encoder_width=encodings.width,
         shape=recipe.shape,

@@ -31,7 +31,7 @@ class TrainingSet:
         self.examples = examples
         self.cascades = [example.cascade for example in examples]
         self.labels = np.array([classes.index(cascade.label) for cascade in self.cascades])
-        self.weights = _corpus_blind_weights(self.cascades)
+        self.weights = corpus_blind_weights(self.cascades)
         self._encodings = encodings
         self._tokens = encodings.sources([example.text for example in examples])
         self.texts = Texts(
@@ -73,7 +73,7 @@ class TrainingSet:
         return losses @ weights / weights.sum()
 
 
-def _corpus_blind_weights(cascades: Sequence[LabelledCascade]) -> Floats:
+def corpus_blind_weights(cascades: Sequence[LabelledCascade]) -> Floats:
     """Give every corpus the pooled mix of labels, so that telling them apart gains nothing."""
     labels = Counter(cascade.label for cascade in cascades)
     corpora = Counter(cascade.corpus for cascade in cascades)

@@ -9,7 +9,12 @@ import click
 from platformdirs import user_cache_path
 
 from rumornet.errors import UserError
-from rumornet.inference.manifest import DEFAULT_ENCODER, DEFAULT_REPLY_LAYERS, EncoderSpec
+from rumornet.inference.manifest import (
+    DEFAULT_ENCODER,
+    DEFAULT_EPOCHS,
+    DEFAULT_REPLY_LAYERS,
+    EncoderSpec,
+)
 from rumorwatch.cli import options
 from rumorwatch.cli.options import option
 
@@ -82,7 +87,9 @@ _training = options.gathered(
         default=DEFAULT_REPLY_LAYERS,
         help="How many of the encoder's layers read a reply.",
     ),
-    option("--epochs", type=_COUNT, default=14, help="At most; validation picks the best."),
+    option(
+        "--epochs", type=_COUNT, default=DEFAULT_EPOCHS, help="At most; validation picks the best."
+    ),
     option("--seed", type=click.IntRange(0, 2**31), default=0, help="For splits and weights."),
     options.device,
     option(
