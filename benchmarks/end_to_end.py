@@ -23,7 +23,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from rumorwatch.kafka.broker import running_broker
 from rumorwatch.kafka.clients import follow, publish
 from rumorwatch.kafka.worker_process import worker_process
-from rumorwatch.processes import LOOPBACK, free_port
+from rumorwatch.processes import LOOPBACK, RUMORWATCH, free_port
 from rumorwatch.settings import Topics
 from rumorwatch.sources import Batch, paced, read_source
 
@@ -34,7 +34,7 @@ TOPICS = Topics()
 
 def through_score(events):
     started = time.monotonic()
-    output = subprocess.check_output([sys.executable, "-m", "rumorwatch", "score", events])
+    output = subprocess.check_output([*RUMORWATCH, "score", events])
     seconds = time.monotonic() - started
     alerts = map(json.loads, output.splitlines())
     return {alert["cascade_id"]: alert for alert in alerts if alert["trigger"] == "final"}, seconds

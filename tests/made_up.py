@@ -2,14 +2,12 @@
 
 import json
 import subprocess
-import sys
 
 from hypothesis import strategies as st
 
 from rumornet.cascade.forecast import SizeForecast
 from rumornet.cascade.post import Post
-
-RUMORWATCH = [sys.executable, "-m", "rumorwatch"]
+from rumorwatch.processes import RUMORWATCH
 
 
 def fixed_growth(factor):

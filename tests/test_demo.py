@@ -6,9 +6,9 @@ import subprocess
 
 import pytest
 
-from rumorwatch.processes import LOOPBACK, free_port
+from rumorwatch.processes import LOOPBACK, RUMORWATCH, free_port
 from rumorwatch.sample import made_up_cascades
-from tests.made_up import RUMORWATCH, run
+from tests.made_up import run
 
 
 def assert_refused(port):

@@ -18,11 +18,12 @@ from rumorwatch.file_run import FileRun
 from rumorwatch.formats import native
 from rumorwatch.kafka.connection import kafka_client
 from rumorwatch.kafka.topics import ensure_worker_topics
+from rumorwatch.processes import RUMORWATCH
 from rumorwatch.sample import made_up_cascades
 from rumorwatch.settings import Rules
 from rumorwatch.sources import Batch, Line
 from tests.kafka_harness import has_finals, last_finals, metric, send, subscription, worker
-from tests.made_up import RUMORWATCH, chain, run, source, star
+from tests.made_up import chain, run, source, star
 
 
 def events(cascades):

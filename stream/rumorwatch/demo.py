@@ -2,33 +2,38 @@
 
 import logging
 import tempfile
-import threading
-from collections.abc import Generator, Iterator, Sequence
-from concurrent.futures import Future
-from contextlib import ExitStack
+from collections.abc import Generator, Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 from rumornet.inference.alarm import AlarmSettings
 from rumornet.inference.manifest import read_manifest
 from rumorwatch.display import AlertPrinter, read_alerts
+from rumorwatch.errors import BrokerError
 from rumorwatch.file_run import FileRun
 from rumorwatch.kafka.broker import running_broker
-from rumorwatch.kafka.clients import follow, publish
+from rumorwatch.kafka.clients import follow
 from rumorwatch.kafka.jars import KAFKA_VERSION, missing_tool
 from rumorwatch.kafka.worker_process import worker_process
 from rumorwatch.pipeline.alert import Alert
-from rumorwatch.processes import LOOPBACK, free_port
+from rumorwatch.processes import LOOPBACK, RUMORWATCH, child_process, free_port, last_line
+from rumorwatch.sample import made_up_cascades
 from rumorwatch.settings import Rules, Topics
-from rumorwatch.sources import Batch, paced
+from rumorwatch.sources import Batch, paced, read_source, replay_cascades
 
 _QUIET_AFTER_S = 5
+_SAMPLE_SPEED = 100.0
 
 log = logging.getLogger(__name__)
 
 
-def run_demo(batches: Sequence[Batch], speed: float | None, model: Path) -> None:
+def run_demo(source: Path | None, speed: float | None, model: Path) -> None:
     """Returns when every cascade has had its last final alert."""
     forecast = read_manifest(model).forecast
+    if source is None:
+        log.info("These cascades are made up, so the verdicts only show the system at work")
+        speed = speed or _SAMPLE_SPEED
+    batches = list(read_source(source) if source else replay_cascades(made_up_cascades(), "sample"))
     cascades = FileRun.cascades(batches)
     texts = {key: cascade.source.text for key, cascade in cascades.items() if cascade.source}
     printer = AlertPrinter(as_json=False, source_texts=texts)
@@ -40,50 +45,51 @@ def run_demo(batches: Sequence[Batch], speed: float | None, model: Path) -> None
         alerts = FileRun(Rules(), forecast).alerts(paced(batches, speed), scorer.score)
     else:
         sizes = {key: len(c) for key, c in cascades.items() if len(c) >= Rules.min_posts}
-        alerts = _through_kafka(paced(batches, speed), model, sizes)
-    try:
+        corpus = source if source and source.is_dir() else None
+        alerts = _through_kafka(corpus or batches, speed, model, sizes)
+    with closing(alerts):
         for batch in alerts:
             printer.show(batch)
-    finally:
-        alerts.close()  # stops the broker and the worker, whatever interrupted the loop
 
 
 def _through_kafka(
-    batches: Iterator[Batch], model: Path, awaited: dict[str, int]
+    events: Path | Sequence[Batch], speed: float | None, model: Path, awaited: dict[str, int]
 ) -> Generator[list[Alert], None, None]:
+    """`awaited` is the size at which each cascade's last final alert will come."""
     topics, port = Topics(), free_port()
     broker = f"{LOOPBACK}:{port}"
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="rumorwatch-")))
         log.info("Starting Apache Kafka %s on %s", KAFKA_VERSION, broker)
-        stack.enter_context(running_broker(port, folder))
+        # The data is temporary, so each child is killed and not waited for.
+        stack.callback(stack.enter_context(running_broker(port, folder)).kill)
         log.info("Starting a worker; the first start downloads BERT (440 MB)")
-        options = ("--model", str(model), "--quiet-after", str(_QUIET_AFTER_S))
+        options = ["--model", str(model), "--role", "all", "--quiet-after", str(_QUIET_AFTER_S)]
+        options += ["--min-posts", str(Rules.min_posts), "--alerts-topic", topics.alerts]
         worker = stack.enter_context(worker_process(broker, folder, *options))
+        stack.callback(worker.process.kill)
         worker.wait_until_ready()
         log.info("Replaying. Metrics: http://%s:%d/metrics. Ctrl-C stops.", LOOPBACK, worker.port)
-        published = _publish_in_background(broker, topics, batches)
-        for values in stack.enter_context(follow(broker, topics, topics.alerts, from_start=True)):
-            alerts = read_alerts(values)
+        feed = stack.enter_context(follow(broker, topics, topics.alerts, from_start=True))
+        command = [*RUMORWATCH, "publish", str(_as_source(events, folder)), "--broker", broker]
+        command += ["--speed", str(speed)] if speed else []
+        output = stack.enter_context((folder / "publish.log").open("wb"))
+        publisher = stack.enter_context(child_process(command, output))
+        while awaited or publisher.poll() is None:
+            alerts = read_alerts(next(feed))
             yield alerts
             for alert in alerts:
                 if alert.trigger == "final" and awaited.get(alert.cascade_id) == alert.posts:
                     del awaited[alert.cascade_id]
             worker.check_running()
-            if published.done() and published.result() and not awaited:
-                log.info("Every cascade has had its final verdict. Stopping.")
-                return
+            if publisher.poll():
+                raise BrokerError(f"the replay stopped: {last_line(Path(output.name))}")
+        log.info("Every cascade has had its final verdict")
 
 
-def _publish_in_background(broker: str, topics: Topics, batches: Iterator[Batch]) -> Future[int]:
-    """A daemon thread, since a paced replay may be asleep for long when Ctrl-C comes."""
-    published: Future[int] = Future()
-
-    def work() -> None:
-        try:
-            published.set_result(publish(broker, topics, batches).sent)
-        except Exception as error:
-            published.set_exception(error)
-
-    threading.Thread(target=work, daemon=True).start()
-    return published
+def _as_source(events: Path | Sequence[Batch], folder: Path) -> Path:
+    if isinstance(events, Path):
+        return events
+    path = folder / "events.jsonl"
+    path.write_bytes(b"\n".join(line.value for batch in events for line in batch.lines))
+    return path

@@ -2,12 +2,14 @@
 
 import socket
 import subprocess
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
 LOOPBACK = "127.0.0.1"
+RUMORWATCH = (sys.executable, "-m", "rumorwatch")
 _STOP_TIMEOUT_S = 20
 
 
@@ -15,6 +17,12 @@ def free_port() -> int:
     with socket.create_server((LOOPBACK, 0)) as server:
         port: int = server.getsockname()[1]
         return port
+
+
+def last_line(log_path: Path) -> str:
+    """Usually a failed child's cause. Indented lines, as in a stack trace, are passed over."""
+    lines = [line for line in log_path.read_text(errors="replace").splitlines() if line[:1].strip()]
+    return lines[-1] if lines else "it printed nothing"
 
 
 @contextmanager

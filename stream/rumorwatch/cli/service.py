@@ -15,8 +15,6 @@ from rumorwatch.cli.options import option
 from rumorwatch.errors import BrokerError, InputError
 from rumorwatch.settings import Topics
 
-_SAMPLE_SPEED = 100.0
-
 log = logging.getLogger(__name__)
 
 
@@ -40,15 +38,8 @@ def demo(source: Path | None, speed: float | None, model: Path) -> None:
     """
     with _until_stopped():
         from rumorwatch.demo import run_demo
-        from rumorwatch.sample import made_up_cascades
-        from rumorwatch.sources import read_source, replay_cascades
 
-        if source:
-            run_demo(list(read_source(source)), speed, model)
-        else:
-            log.info("These cascades are made up, so the verdicts only show the system at work")
-            batches = list(replay_cascades(made_up_cascades(), "sample"))
-            run_demo(batches, speed or _SAMPLE_SPEED, model)
+        run_demo(source, speed, model)
 
 
 @click.command()

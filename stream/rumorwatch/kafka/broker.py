@@ -11,7 +11,7 @@ from pathlib import Path
 
 from rumorwatch.errors import BrokerError
 from rumorwatch.kafka.jars import kafka_classpath
-from rumorwatch.processes import LOOPBACK, child_process, free_port
+from rumorwatch.processes import LOOPBACK, child_process, free_port, last_line
 
 _START_TIMEOUT_S = 120
 
@@ -78,6 +78,5 @@ def _wait_until_serving(process: subprocess.Popen[bytes], port: int, log_path: P
 
 
 def _failure(log_path: Path) -> BrokerError:
-    lines = [line for line in log_path.read_text(errors="replace").splitlines() if line[:1].strip()]
-    cause = lines[-1] if lines else "it printed nothing"
+    cause = last_line(log_path)
     return BrokerError(f"Kafka did not start (it needs Java 17 or later): {cause} ({log_path})")

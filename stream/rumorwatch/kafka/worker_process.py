@@ -2,7 +2,6 @@
 
 import http.client
 import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -10,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rumorwatch.errors import BrokerError
-from rumorwatch.processes import LOOPBACK, child_process, free_port
+from rumorwatch.processes import LOOPBACK, RUMORWATCH, child_process, free_port, last_line
 
 _START_TIMEOUT_S = 1800  # the first start downloads the encoder
 
@@ -29,8 +28,7 @@ class WorkerProcess:
 
     def check_running(self) -> None:
         if self.process.poll() is not None:
-            lines = self.log_path.read_text(errors="replace").splitlines() or ["no output"]
-            raise BrokerError(f"the worker stopped: {lines[-1]}")
+            raise BrokerError(f"the worker stopped: {last_line(self.log_path)}")
 
     def wait_until_ready(self, timeout_s: float = _START_TIMEOUT_S) -> None:
         deadline = time.monotonic() + timeout_s
@@ -46,7 +44,7 @@ class WorkerProcess:
 @contextmanager
 def worker_process(broker: str, log_folder: Path, *options: str) -> Iterator[WorkerProcess]:
     port = free_port()
-    command = [sys.executable, "-m", "rumorwatch", "worker", "--broker", broker, *options]
+    command = [*RUMORWATCH, "worker", "--broker", broker, *options]
     command += ["--metrics-host", LOOPBACK, "--metrics-port", str(port)]
     log_path = log_folder / f"worker-{port}.log"
     with log_path.open("wb") as log, child_process(command, log) as process:
