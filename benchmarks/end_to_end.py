@@ -19,13 +19,13 @@ from pathlib import Path
 
 import numpy as np
 from prometheus_client.parser import text_string_to_metric_families
+from rumorwatch.sources import Batch, paced, read_source
 
 from rumorwatch.kafka.broker import running_broker
 from rumorwatch.kafka.clients import follow, publish
 from rumorwatch.kafka.worker_process import worker_process
 from rumorwatch.processes import LOOPBACK, RUMORWATCH, free_port
 from rumorwatch.settings import Topics
-from rumorwatch.sources import Batch, paced, read_source
 
 QUIET_AFTER_S = 10
 TIMEOUT_S = 3600

@@ -16,7 +16,8 @@ from platformdirs import user_cache_path
 from rumornet.cascade.graph import Cascade
 from rumornet.corpora import pool, read_corpus
 from rumornet.inference.alarm import AlarmSettings
-from rumornet.inference.encoder import Encoder, choose_device
+from rumornet.inference.backends import choose_device, native_precision
+from rumornet.inference.encoder import Encoder
 from rumornet.inference.manifest import DEFAULT_EPOCHS, EncoderSpec
 from rumornet.inference.scorer import Scorer
 from rumornet.training.encodings import Encodings
@@ -32,7 +33,8 @@ def main():
     shared = sorted(trees.keys() & threads.keys())
     device = choose_device("auto")
     encodings = Encodings(
-        Encoder(EncoderSpec(), device), user_cache_path("rumorwatch") / "encodings"
+        Encoder(EncoderSpec(), device, native_precision(device)),
+        user_cache_path("rumorwatch") / "encodings",
     )
     rest = [c for c in pool(twitter + pheme) if c.source.id not in shared]
     recipe = Recipe(FOUR_CLASSES, encodings, replay, device, DEFAULT_EPOCHS, seed=0)

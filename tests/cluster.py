@@ -8,7 +8,7 @@ from rumornet.inference.judgement import Judgement
 from rumorwatch.kafka.journal import Journal
 from rumorwatch.pipeline.arrival_clock import BEAT_MS
 from rumorwatch.pipeline.mailbox import Mailbox
-from rumorwatch.pipeline.messages import Arrive, InputRead, Message, Scored
+from rumorwatch.pipeline.messages import Arrive, Checked, InputRead, Message, Scored
 from rumorwatch.pipeline.shard import Shard
 from rumorwatch.settings import Rules
 from tests.made_up import fixed_growth
@@ -16,10 +16,18 @@ from tests.made_up import fixed_growth
 QUICK = Rules(deadline=10, quiet_after=30, retention=200, small_retention=100)
 
 
-def judge(view, concern=0.1):
+CLASSES = ("non-rumor", "rumor")
+
+
+def judge(request, concern=0.1):
+    """Stands in for the model. A claim matches a source that has the same text."""
+    look, view = request.look, request.view
     if view is None:
-        return Judgement("test", 0.5, reason="source_missing")
-    return Judgement("test", 0.5, {"non-rumor": 1 - concern, "rumor": concern})
+        reason = "source_deleted" if look.source_deleted else "source_missing"
+        return Scored(look, Judgement("test", CLASSES, 0.5, reason=reason), request.direct)
+    matches = (claim.finding for claim in request.claims if claim.text == view.source_text)
+    judgement = Judgement("test", CLASSES, 0.5, {"non-rumor": 1 - concern, "rumor": concern})
+    return Scored(look, judgement, request.direct or next(matches, None))
 
 
 class Cluster:
@@ -94,11 +102,21 @@ class Cluster:
         self.requests += outputs.requests
         results = Mailbox(len(self.mail))
         for request in outputs.requests:
-            results.send(request.look.cascade_id, Scored(request.look, self.judge(request.view)))
+            results.send(request.look.cascade_id, self.judge(request))
         self.post(results.take())
 
     def history(self, cascade_id):
         return [(a.trigger, a.posts) for a in self.alerts if a.cascade_id == cascade_id]
 
     def sizes(self):
-        return {k: len(c) for shard, _ in self.running for k, c in shard.state.cascades.items()}
+        return {key: cascade.size for key, cascade in self.cascades().items() if cascade.size}
+
+    def cascades(self):
+        return {k: c for shard, _ in self.running for k, c in shard.state.cascades.items()}
+
+    def latest(self, cascade_id):
+        return max((a for a in self.alerts if a.cascade_id == cascade_id), key=lambda a: a.revision)
+
+    def check(self, *checks):
+        self.post([[Checked(check) for check in checks]] * len(self.mail))
+        self.settle()

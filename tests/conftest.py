@@ -6,12 +6,11 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from rumornet.inference.alarm import AlarmSettings
-from rumornet.inference.manifest import DEFAULT_MODEL
 from rumorwatch.kafka.broker import running_broker
 from rumorwatch.kafka.jars import missing_tool
 from rumorwatch.processes import LOOPBACK, free_port
-from rumorwatch.settings import Topics
+from rumorwatch.settings import Broker, Scoring, Topics
+from tests.kafka_harness import QUICK_CLEANING
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -54,20 +53,30 @@ def kafka_tools():
 
 
 @pytest.fixture(scope="session")
-def broker(kafka_tools, tmp_path_factory):
+def broker_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("kafka")
+
+
+@pytest.fixture(scope="session")
+def broker(kafka_tools, broker_folder):
     port = free_port()
-    with running_broker(port, tmp_path_factory.mktemp("kafka")):
-        yield f"{LOOPBACK}:{port}"
+    with running_broker(port, broker_folder, QUICK_CLEANING):
+        yield Broker(f"{LOOPBACK}:{port}")
 
 
 @pytest.fixture
 def topics():
     name = uuid.uuid4().hex[:8]
-    return Topics(f"{name}.raw", f"{name}.alerts", f"{name}.rejected", name)
+    return Topics(f"{name}.raw", f"{name}.alerts", f"{name}.rejected", f"{name}.feedback", name)
 
 
 @pytest.fixture(scope="session")
-def scorer():
-    from rumornet.inference.scorer import Scorer
+def judge():
+    from rumorwatch.judge import Judge
 
-    return Scorer.load(DEFAULT_MODEL, "cpu", AlarmSettings())
+    return Judge.load(Scoring(device="cpu"))
+
+
+@pytest.fixture(scope="session")
+def scorer(judge):
+    return judge.scorer

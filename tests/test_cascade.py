@@ -3,6 +3,7 @@ import random
 import msgspec
 import pytest
 
+from rumornet.cascade.forest import Forest
 from rumornet.cascade.graph import Cascade
 from rumornet.cascade.post import Post
 from rumornet.cascade.view import MAX_NODES, MAX_REPLY_TEXTS
@@ -22,7 +23,8 @@ def tied_tree(draw, size):
 
 def shape(view):
     """Without the order among posts that tie, which the network ignores."""
-    nodes = list(zip(view.delays_ms, view.kinds, view.texts, view.depths, strict=True))
+    texts = [view.replies.get(node, "") for node in range(len(view.parents))]
+    nodes = list(zip(view.delays_ms, view.kinds, texts, Forest([view]).depths, strict=True))
     return (
         view.posts,
         view.age_ms,
@@ -52,14 +54,16 @@ def test_the_view_is_bounded_and_keeps_the_earliest():
     replies = [Post(f"r{n}", n, "reply", "s", f"{n} " + "long " * 900) for n in range(5000, 0, -1)]
     view = Cascade([*replies, source()]).view()
     assert (view.posts, view.age_ms, view.delays_ms) == (5001, 5000, list(range(MAX_NODES)))
-    assert sum(map(bool, view.texts[1:])) == MAX_REPLY_TEXTS
+    assert len(view.replies) == MAX_REPLY_TEXTS
     assert len(msgspec.msgpack.encode(view)) < 20_000
 
 
 def test_depths_and_a_cycle_under_a_named_root():
     cycle = [Post("a", 9000, "reply", "b", root_id="s"), Post("b", 9001, "reply", "a", root_id="s")]
     view = Cascade([source(), *chain("s", 3), *cycle]).view()
-    assert (view.parents, view.depths) == ([0, 0, 1, 2, 0, 0], [0, 1, 2, 3, 1, 1])
+    forest = Forest([Cascade([source(), *chain("s", 255)]).view(), view])
+    assert list(forest.parents[256:] - 256) == [0, 0, 1, 2, 0, 0]
+    assert list(forest.depths) == [*range(256), 0, 1, 2, 3, 1, 1]
 
 
 def test_there_is_no_view_without_a_source():

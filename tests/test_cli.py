@@ -7,14 +7,14 @@ import time
 import msgspec
 import pytest
 
-from rumorwatch import formats
+from rumornet.cascade.graph import Cascade
 from rumorwatch.display import AlertPrinter
+from rumorwatch.files.sources import paced, read_sources
 from rumorwatch.pipeline.alert import decide
-from rumorwatch.pipeline.messages import Look, Scored
+from rumorwatch.pipeline.messages import Look, ScoreRequest
 from rumorwatch.processes import LOOPBACK, free_port
-from rumorwatch.sources import paced, read_source
 from tests.cluster import judge
-from tests.made_up import json_lines, run
+from tests.made_up import json_lines, run, source
 
 ALERT_FIELDS = {
     *("schema", "alert_id", "revision", "cascade_id", "trigger", "checkpoint", "posts"),
@@ -75,26 +75,22 @@ def test_a_failure_is_one_line_that_names_the_cause(arguments, cause):
     assert "Traceback" not in result.stderr
 
 
-def test_an_endless_line_is_cut_and_the_next_one_is_kept(tmp_path):
-    (tmp_path / "a").write_bytes(b"x" * 9_000_000 + b'\n{"id": 1}')
-    first, second = [line for batch in read_source(tmp_path / "a") for line in batch.lines]
-    assert formats.MAX_RECORD_BYTES < len(first.value) < 2 * formats.MAX_RECORD_BYTES
-    assert (second.number, second.value) == (2, b'{"id": 1}')
-
-
 def test_speed_holds_each_record_until_its_time(tmp_path, monkeypatch):
     clock = [0.0]
     monkeypatch.setattr(time, "monotonic", lambda: clock[0])
     monkeypatch.setattr(time, "sleep", lambda seconds: clock.__setitem__(0, clock[0] + seconds))
     lines = [json.dumps({"id": 1, "created_at": at}) for at in (100, 120, None, 110, 160)]
     (tmp_path / "a").write_text("\n".join(lines))
-    sent = [clock[0] for batch in paced(read_source(tmp_path / "a"), 10) for _ in batch.lines]
+    sent = [clock[0] for batch in paced(read_sources([tmp_path / "a"]), 10) for _ in batch.lines]
     assert sent == [0, 2, 2, 2, 6]
 
 
 def test_a_users_text_stays_text_in_the_table(capsys):
     hostile = "\x1b[2J[red]x\n"
-    alert = decide(Scored(Look(hostile, 1, "final", None, 5, None, 0, 0), judge(1)), False, 0)
+    request = ScoreRequest(
+        Look(hostile, 1, "final", None, 5, None, 0, 0), Cascade([source()]).view()
+    )
+    alert = decide(judge(request), False, None, 0)
     AlertPrinter(as_json=False, source_texts={hostile: hostile}).show([alert])
     _, row = capsys.readouterr().out.splitlines()
     assert "\x1b" not in row

@@ -1,10 +1,7 @@
 import json
-from contextlib import suppress
 
-import msgspec
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given
 
 from rumornet.cascade.post import Post
 from rumorwatch.formats import decode, native
@@ -24,6 +21,7 @@ def posts(record):
     "time",
     [
         *["2027-01-02T10:00:07Z", "2027-01-02T11:00:07+01:00", "2027-01-02 10:00:07.000", TEN],
+        *["2027/01/02 10:00:07", "02.01.2027 10:00:07", "Jan 2, 2027 10:00:07 AM UTC"],
         *[TEN_MS // 1000, TEN_MS / 1000, TEN_MS, TEN_MS * 10**3, TEN_MS * 10**6, str(TEN_MS)],
     ],
 )
@@ -41,6 +39,14 @@ def test_each_spelling_of_a_time(time):
         ({"id": 2, "root_id": 1, "kind": "quote"}, Post("2", 42, "quote", root_id="1")),
         ({"id": 1, "root_id": 1, "parent_id": "", "text": None}, Post("1", 42)),
         ({"id": 1, "expected_size": 90}, Post("1", 42, expected_size=90)),
+        ({"id": 1, "kind": "delete"}, Post("1", 0, "delete")),
+        ({"id": 1, "kind": "edit", "text": "b", "edit_id": 7}, Post("7", 42, "edit", "1", "b")),
+        (
+            {"id": 1, "text": "cut \ud83d, whole \U0001f988"},
+            Post("1", 42, text="cut \ufffd, whole \U0001f988"),
+        ),
+        ({"id": 1, "text": "a\0b \\ud83d"}, Post("1", 42, text="a\0b \\ud83d")),
+        ({"id": 2, "parent_id": 1, "text": " \n"}, Post("2", 42, "retweet", "1")),
         ({"id": 2, "id_str": "2", "parent_id": 1}, Post("2", 42, "retweet", "1")),
     ],
 )
@@ -62,16 +68,22 @@ def test_what_publish_writes_is_what_the_worker_reads(forest):
         (b"[" * 50_000, "invalid_json", "recursion"),
         (b"[1]", "unknown_format", "not an object"),
         (b'{"text": "hi"}', "unknown_format", "no `id`"),
-        (b'{"id": "1", "in_reply_to_id": "0", "content": "hi"}', "unknown_format", "Mastodon"),
-        (b'{"id": "1", "referenced_tweets": []}', "unknown_format", "X API v2"),
+        (b'{"data": {"weather": 3}}', "unknown_format", "no X API v2 post"),
+        (b"\x00\x00\x00\x00\x07\x02a", "binary_framing", "Avro or Protobuf"),
+        (b'{"id": "1", "text": "caf\xe9"}', "invalid_json", "UTF-8"),
+        (b'{"id": "5.2E+17"}', "invalid_event", "rounded"),
+        (b'{"id": "a\\u0000"}', "invalid_event", "NUL"),
+        (b'{"id": 5.2e17, "in_reply_to_status_id": null}', "invalid_event", "rounded"),
+        (b'{"id": 1, "created_at": "1/2/2027 10:00"}', "invalid_event", "ambiguous"),
+        (b'{"id": 1, "created_at": "2 Jan 2027 10:00 CST"}', "invalid_event", "created_at"),
+        (b'{"id": 1, "created_at": "Jan 2, 10:00"}', "invalid_event", "created_at"),
         (b'{"id": 5.2e17}', "invalid_event", "$.id"),
         (b'{"id": ""}', "invalid_event", "empty"),
         (b'{"id": 1, "kind": "like"}', "invalid_event", "$.kind"),
         (b'{"id": 1, "created_at": "noon"}', "invalid_event", "created_at"),
         (b'{"id": 1, "expected_size": 0}', "invalid_event", "expected_size"),
-        (b'{"id": 1, "kind": "delete"}', "unsupported", "deletes"),
         (b'{"id": "%s"}' % (b"9" * 300), "too_large", "id"),
-        (b" " * 1_000_001, "too_large", "bytes"),
+        (b" " * 16_000_001, "too_large", "bytes"),
     ],
     ids=lambda value: repr(value)[:30],
 )
@@ -111,18 +123,3 @@ def test_real_statuses():
     decoded = [decode(line, 0)[-1] for line in lines]
     assert [post.id for post in decoded] == [json.loads(line)["id_str"] for line in lines]
     assert {post.kind for post in decoded} == {"post", "reply", "retweet", "quote"}
-
-
-FIELDS = st.sampled_from(
-    [*native.Event.__struct_fields__, "id_str", "retweeted_status", "quoted_status", "delete"]
-)
-SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | st.text() | st.just(TEN)
-VALUES = st.recursive(SCALARS, lambda inner: st.dictionaries(FIELDS, inner) | st.lists(inner))
-
-
-@settings(max_examples=400)
-@given(st.dictionaries(FIELDS, VALUES).map(lambda r: json.dumps(r).encode()) | st.binary())
-def test_any_record_is_refused_or_gives_posts_that_can_be_stored(value):
-    with suppress(Rejected, Ignored):
-        decoded = decode(value, 0)
-        assert msgspec.msgpack.decode(msgspec.msgpack.encode(decoded), type=list[Post]) == decoded

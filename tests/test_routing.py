@@ -80,7 +80,7 @@ def test_orphans_follow_a_missing_ancestor_that_turns_out_to_be_a_reply():
 
 def test_a_post_with_a_root_and_a_missing_parent_hangs_from_the_root():
     finals = local_finals([source(), Post("a", 5, "reply", "gone", "hm", root_id="s")])
-    assert finals["s"].view.parents == [0, 0]
+    assert finals["s"].view.parents == bytes([0, 0])
 
 
 def test_the_first_of_two_contradictory_records_stands():

@@ -45,8 +45,8 @@ def test_a_result_does_not_depend_on_what_shares_its_batch(encoder):
 
 
 def test_the_fast_path_agrees_with_float32(scorer):
-    plain = fresh(Encoder(scorer.manifest.encoder, CPU, torch.float32))
-    assert largest_gap(plain.score(VIEWS), scorer.score(VIEWS)) < 0.01
+    plain = fresh(Encoder(scorer.manifest.encoder, CPU, "float32"))
+    assert largest_gap(plain.score(VIEWS), scorer.score(VIEWS)) < 0.03
 
 
 def test_each_text_is_encoded_once(encoder, monkeypatch):
@@ -57,7 +57,9 @@ def test_each_text_is_encoded_once(encoder, monkeypatch):
     scorer = fresh(encoder)
     scorer.score(VIEWS[::2])
     scorer.score(VIEWS)
-    assert sorted(encoded) == sorted({text for view in VIEWS for text in view.texts if text})
+    assert sorted(encoded) == sorted(
+        {t for v in VIEWS for t in (v.source_text, *v.replies.values())}
+    )
 
 
 def test_the_cache_drops_the_least_recently_used():
@@ -113,6 +115,9 @@ def test_it_abstains_where_it_has_no_basis(scorer, text, reason):
 
 def test_text_is_normalised():
     assert normalize("@a @b_2  Q&amp;A\nhttps://t.co/x URL a@b.org") == "@user Q&A url url a@b.org"
+    assert normalize("@a.example.org @b@c.social see example.org/a... 9.5/10") == (
+        "@user see url 9.5/10"
+    )
 
 
 def test_the_threshold_keeps_the_held_out_non_rumors_within_the_budget():

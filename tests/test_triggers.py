@@ -114,7 +114,7 @@ def test_timers_stand_still_while_any_shard_has_a_backlog():
 def test_status_follows_the_flag_and_does_not_flap():
     cluster = Cluster(shards=1, rules=replace(QUICK, checkpoints=(0.1, 0.2, 0.3, 0.4, 0.5, 0.6)))
     concerns = iter([0.4, 0.6, 0.45, 0.55, 0.1, 0.45])
-    cluster.judge = lambda view: judge(view, next(concerns))
+    cluster.judge = lambda request: judge(request, next(concerns))
     cluster.publish([source(expected_size=100), *star("s", 60)])
     statuses = ["watching", "raised", "upheld", "upheld", "retracted", "watching"]
     assert [alert.status for alert in cluster.alerts] == statuses

@@ -2,14 +2,18 @@
 
 import html
 import re
+from functools import lru_cache
 
-_LINK = re.compile(r"https?://\S*|\bURL\b")  # Twitter15/16 spell every link "URL"
-_MENTIONS = re.compile(r"(?<![A-Za-z0-9])(?:@\w+\s*)+")
+_DOMAIN = r"(?:[a-z0-9-]{1,63}\.){1,4}[a-z]{2,12}"
+# Twitter15/16 spell every link "URL", and Bluesky shows links without their scheme.
+_LINK = re.compile(rf"https?://\S*|\bURL\b|(?<![\w.@/-]){_DOMAIN}/\S*")
+_MENTIONS = re.compile(rf"(?<![A-Za-z0-9])(?:@(?:{_DOMAIN}\b|\w+)\s*)+")
 _PLACEHOLDERS = re.compile(r"@user|\burl\b")
 # Chinese has no spaces, so each character stands for a word.
 _WORD = re.compile(r"[\u4e00-\u9fff]|[^\W\u4e00-\u9fff]+")
 
 
+@lru_cache(maxsize=2**14)  # a cascade's texts come again at each look
 def normalize(text: str) -> str:
     """Decode HTML entities, and hide which link or account a text names."""
     text = _LINK.sub(" url ", html.unescape(text))

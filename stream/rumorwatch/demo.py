@@ -6,11 +6,15 @@ from collections.abc import Generator, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from rumornet.inference.alarm import AlarmSettings
+from rumornet.corpora import is_corpus
 from rumornet.inference.manifest import read_manifest
 from rumorwatch.display import AlertPrinter, read_alerts
 from rumorwatch.errors import BrokerError
 from rumorwatch.file_run import FileRun
+from rumorwatch.files.batch import Batch
+from rumorwatch.files.sources import paced, read_sources, replay_cascades
+from rumorwatch.files.tally import Tally
+from rumorwatch.formats import native
 from rumorwatch.kafka.broker import running_broker
 from rumorwatch.kafka.clients import follow
 from rumorwatch.kafka.jars import KAFKA_VERSION, missing_tool
@@ -18,8 +22,7 @@ from rumorwatch.kafka.worker_process import worker_process
 from rumorwatch.pipeline.alert import Alert
 from rumorwatch.processes import LOOPBACK, RUMORWATCH, child_process, free_port, last_line
 from rumorwatch.sample import made_up_cascades
-from rumorwatch.settings import Rules, Topics
-from rumorwatch.sources import Batch, paced, read_source, replay_cascades
+from rumorwatch.settings import Broker, Rules, Scoring, Topics
 
 _QUIET_AFTER_S = 5
 _SAMPLE_SPEED = 100.0
@@ -33,19 +36,20 @@ def run_demo(source: Path | None, speed: float | None, model: Path) -> None:
     if source is None:
         log.info("These cascades are made up, so the verdicts only show the system at work")
         speed = speed or _SAMPLE_SPEED
-    batches = list(read_source(source) if source else replay_cascades(made_up_cascades(), "sample"))
+    sample = replay_cascades(made_up_cascades(), "sample")
+    batches = list(read_sources([source]) if source else sample)
     cascades = FileRun.cascades(batches)
     texts = {key: cascade.source.text for key, cascade in cascades.items() if cascade.source}
     printer = AlertPrinter(as_json=False, source_texts=texts)
     if tool := missing_tool():
         log.info("%s is not installed, so the pipeline runs in this process, without Kafka", tool)
-        from rumornet.inference.scorer import Scorer
+        from rumorwatch.judge import Judge
 
-        scorer = Scorer.load(model, "auto", AlarmSettings())
-        alerts = FileRun(Rules(), forecast).alerts(paced(batches, speed), scorer.score)
+        judge = Judge.load(Scoring(model))
+        alerts = FileRun(Rules(), forecast).alerts(paced(batches, speed), judge)
     else:
-        sizes = {key: len(c) for key, c in cascades.items() if len(c) >= Rules.min_posts}
-        corpus = source if source and source.is_dir() else None
+        sizes = {key: c.size for key, c in cascades.items() if c.size >= Rules.min_posts}
+        corpus = source if source and is_corpus(source) else None
         alerts = _through_kafka(corpus or batches, speed, model, sizes)
     with closing(alerts):
         for batch in alerts:
@@ -63,14 +67,14 @@ def _through_kafka(
         log.info("Starting Apache Kafka %s on %s", KAFKA_VERSION, broker)
         # The data is temporary, so each child is killed and not waited for.
         stack.callback(stack.enter_context(running_broker(port, folder)).kill)
-        log.info("Starting a worker; the first start downloads BERT (440 MB)")
+        log.info("Starting a worker; the first start downloads the encoders (530 MB)")
         options = ["--model", str(model), "--role", "all", "--quiet-after", str(_QUIET_AFTER_S)]
         options += ["--min-posts", str(Rules.min_posts), "--alerts-topic", topics.alerts]
         worker = stack.enter_context(worker_process(broker, folder, *options))
         stack.callback(worker.process.kill)
         worker.wait_until_ready()
         log.info("Replaying. Metrics: http://%s:%d/metrics. Ctrl-C stops.", LOOPBACK, worker.port)
-        feed = stack.enter_context(follow(broker, topics, topics.alerts, from_start=True))
+        feed = stack.enter_context(follow(Broker(broker), topics, topics.alerts, from_start=True))
         command = [*RUMORWATCH, "publish", str(_as_source(events, folder)), "--broker", broker]
         command += ["--speed", str(speed)] if speed else []
         output = stack.enter_context((folder / "publish.log").open("wb"))
@@ -91,5 +95,6 @@ def _as_source(events: Path | Sequence[Batch], folder: Path) -> Path:
     if isinstance(events, Path):
         return events
     path = folder / "events.jsonl"
-    path.write_bytes(b"\n".join(line.value for batch in events for line in batch.lines))
+    posts = (post for batch in events for post in Tally(quiet=True).posts(batch))
+    path.write_bytes(b"\n".join(map(native.encode, posts)))
     return path

@@ -57,16 +57,16 @@ class AlertPrinter:
             alert.cascade_id,
             f"{alert.checkpoint:.0%}" if alert.checkpoint else alert.trigger,
             f"{alert.posts:,}",
-            _duration(alert.cascade_age_s),
+            duration(alert.cascade_age_s),
             alert.verdict,
             "" if alert.confidence is None else f"{alert.confidence:.0%}",
             alert.status,
             f"{alert.latency_ms / 1000:.2f}s",
-            alert.reason or self._source_texts.get(alert.cascade_id, ""),
+            alert.reason or alert.text or self._source_texts.get(alert.cascade_id, ""),
         )
 
 
-def _duration(seconds: float) -> str:
+def duration(seconds: float) -> str:
     for unit, length in (("d", 86400), ("h", 3600), ("min", 60)):
         if seconds >= 2 * length:
             return f"{seconds / length:.0f}{unit}"

@@ -1,6 +1,7 @@
 """The worker's only web pages: /metrics, /healthz and /readyz."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
@@ -13,6 +14,26 @@ from rumornet.errors import UserError
 
 Check = Callable[[], str | None]
 """Returns what is wrong, or None."""
+
+
+class Pulses:
+    """When each of the worker's loops last got something done."""
+
+    def __init__(self) -> None:
+        self._last: dict[str, float] = {}
+
+    def beat(self, activity: str) -> None:
+        self._last[activity] = time.monotonic()
+
+    def rest(self, activity: str) -> None:
+        """There is nothing for it to do."""
+        self._last.pop(activity, None)
+
+    def silence(self, activity: str | None = None) -> tuple[float, str]:
+        """The seconds since that activity's last beat, or the longest of any, and its name."""
+        now, last = time.monotonic(), self._last.copy()
+        waits = [(now - at, name) for name, at in last.items() if activity in (None, name)]
+        return max(waits, default=(0.0, ""))
 
 
 @contextmanager

@@ -1,14 +1,17 @@
 """Every metric that a worker exports. Each label has a few fixed values."""
 
 from collections.abc import Iterable
+from typing import get_args
 
 from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 
+from rumorwatch.formats.errors import RejectReason
 from rumorwatch.pipeline.shard import Outputs
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
 
-_SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800)
+_SECONDS = (0.005, 0.01, 0.025, 0.05, 0.075, 0.1, 0.15, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800)
+_TENTHS = tuple(tenth / 10 for tenth in range(1, 11))
 
 DETECTION_LATENCY = Histogram(
     "rumorwatch_detection_latency_seconds",
@@ -21,9 +24,13 @@ AGE_AT_FIRST_FLAG = Histogram(
     buckets=(10, 30, 60, 120, 300, 600, 1800, 3600, 6 * 3600, 24 * 3600),
 )
 POSTS = Counter("rumorwatch_posts_total", "Distinct posts accepted")
+AMENDMENTS = Counter("rumorwatch_amendments_total", "Distinct edits and deletes", ["kind"])
+FACT_CHECKS = Counter("rumorwatch_fact_checks_total", "Usable records of the feedback topic")
 REJECTS = Counter("rumorwatch_rejects_total", "Records sent to the rejects topic", ["reason"])
 IGNORED = Counter("rumorwatch_ignored_total", "Sound records that add no post", ["reason"])
 VERDICTS = Counter("rumorwatch_verdicts_total", "Alerts delivered", ["verdict", "trigger"])
+STATUSES = Counter("rumorwatch_statuses_total", "Alerts delivered", ["status", "basis"])
+CONFIDENCE = Histogram("rumorwatch_confidence", "Of the model's verdicts", buckets=_TENTHS)
 LAG = Gauge("rumorwatch_lag_records", "Records that this worker has yet to read", ["topic"])
 LIVE_CASCADES = Gauge("rumorwatch_live_cascades", "Cascades and waiting groups of posts in memory")
 BATCH_SIZE = Histogram(
@@ -38,6 +45,18 @@ STAGE_SECONDS = Histogram(
     ["stage"],
     buckets=(0.001, *_SECONDS),
 )
+BATCH_FILL = Histogram(
+    "rumorwatch_batch_fill_ratio", "A scoring batch's share of the largest", buckets=_TENTHS
+)
+STALLED = Gauge(
+    "rumorwatch_stalled_seconds", "The longest that any of the worker's loops has waited"
+)
+GPU_MEMORY = Gauge("rumorwatch_gpu_memory_bytes", "Reserved by this scorer; 0 on a CPU")
+MODEL = Gauge("rumorwatch_model_info", "1 for a scorer's model", ["version", "device", "backend"])
+
+# A series that appears with its first count hides that count from rate().
+for reason in get_args(RejectReason):
+    REJECTS.labels(reason)
 
 
 def count_outputs(outputs: Iterable[Outputs], delivered_ms: int) -> None:
@@ -45,7 +64,12 @@ def count_outputs(outputs: Iterable[Outputs], delivered_ms: int) -> None:
         POSTS.inc(output.accepted)
         for reason, count in output.ignored.items():
             IGNORED.labels(reason).inc(count)
+        for kind, count in output.amended.items():
+            AMENDMENTS.labels(kind).inc(count)
         for alert in output.alerts:
+            STATUSES.labels(alert.status, alert.basis).inc()
+            if alert.confidence is not None and alert.basis == "model":
+                CONFIDENCE.observe(alert.confidence)
             VERDICTS.labels(alert.verdict, alert.trigger).inc()
             delivery_s = delivered_ms / 1000 - alert.emitted_at.timestamp()
             DETECTION_LATENCY.observe(alert.latency_ms / 1000 + delivery_s)

@@ -1,8 +1,12 @@
 """What an operator can set, with the defaults."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
 
 from rumornet.cascade.checkpoints import DEFAULT_CHECKPOINTS, DEFAULT_MIN_POSTS
+from rumornet.inference.alarm import AlarmSettings
+from rumornet.inference.manifest import DEFAULT_MODEL, Precision
 
 _HOUR = 3600.0
 
@@ -17,6 +21,15 @@ class Rules:
     quiet_after: float = 30 * 60.0
     retention: float = 7 * 24 * _HOUR
     small_retention: float = 6 * _HOUR
+    include_text: bool = False
+
+
+@dataclass(frozen=True)
+class Scoring:
+    model: Path = DEFAULT_MODEL
+    device: str = "auto"
+    precision: Precision = "auto"
+    alarm: AlarmSettings = field(default_factory=AlarmSettings)
 
 
 @dataclass(frozen=True)
@@ -24,10 +37,18 @@ class Topics:
     raw: str = "tweets.raw"
     alerts: str = "rumor.alerts"
     rejected: str = "tweets.rejected"
+    feedback: str = "rumor.feedback"
     app_id: str = "rumorwatch"
     """Starts the names of the internal topics and the consumer groups."""
     partitions: int = 4
     """For topics that do not exist yet."""
+    erase_within: float = 24 * _HOUR
+    """Seconds from a delete until its text is in no internal topic and no cache."""
+
+    @property
+    def erase_period(self) -> float:
+        """Erasing takes two waits of this long, and then the broker's own short delays."""
+        return self.erase_within / 4
 
     @property
     def mail(self) -> str:
@@ -40,3 +61,36 @@ class Topics:
     @property
     def state(self) -> str:
         return f"{self.app_id}-state-changelog"  # Faust's name for the table "state"
+
+    def group(self, reader: Literal["intake", "feedback", "score"]) -> str:
+        return f"{self.app_id}-{reader}"
+
+
+@dataclass(frozen=True)
+class Broker:
+    """Where Kafka is, and how to prove who we are."""
+
+    servers: str = "127.0.0.1:9092"
+    security_protocol: str | None = None
+    tls_ca_file: Path | None = None
+    tls_cert_file: Path | None = None
+    tls_key_file: Path | None = None
+    tls_key_password_file: Path | None = None
+    sasl_mechanism: str = "SCRAM-SHA-512"
+    sasl_username: str | None = None
+    sasl_password_file: Path | None = None
+    session_timeout: float = 10.0
+    """Seconds of silence after which a worker's partitions go to another."""
+
+    @property
+    def heartbeat(self) -> float:
+        return self.session_timeout / 10
+
+    @property
+    def protocol(self) -> str:
+        """A password crosses the network in the clear only if that was asked for by name."""
+        if self.security_protocol:
+            return self.security_protocol
+        if self.sasl_username:
+            return "SASL_SSL"
+        return "SSL" if self.tls_ca_file or self.tls_cert_file else "PLAINTEXT"

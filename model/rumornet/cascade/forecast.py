@@ -20,7 +20,7 @@ class SizeForecast(msgspec.Struct, frozen=True):
     growth: list[list[list[float]]]
 
     def final_size(self, cascade: Cascade) -> int:
-        posts = len(cascade)
+        posts = cascade.size
         by_posts = self.growth[bisect_right(self.retweet_share_edges, cascade.retweets / posts)]
         by_age = by_posts[bisect_right(self.posts_edges, posts)]
-        return round(posts * by_age[bisect_right(self.age_ms_edges, cascade.age_ms)])
+        return round(posts * by_age[bisect_right(self.age_ms_edges, cascade.age_ms)]) or 1

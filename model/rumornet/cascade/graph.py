@@ -1,63 +1,97 @@
 """A cascade's posts. Every answer depends on the set of posts, never on their order."""
 
-import heapq
 from collections.abc import Iterable
 from itertools import islice
 from operator import attrgetter
 
-from rumornet.cascade.post import Post
+from rumornet.cascade.amendments import Amendments, first_version
+from rumornet.cascade.post import AMENDMENTS, Post
 from rumornet.cascade.view import MAX_NODES, CascadeView, draw_view
 
 _time_and_content = attrgetter("created_ms", "kind", "text")
 
 
 class Cascade:
-    __slots__ = ("_earliest", "_newest_ms", "_ranked", "posts", "retweets", "source")
+    __slots__ = (
+        *("_amendments", "_earliest", "_ranked"),
+        *("newest_ms", "posts", "retweets", "size", "source"),
+    )
 
     def __init__(self, posts: Iterable[Post] = ()) -> None:
         self.posts: dict[str, Post] = {}
+        """With the edits and deletes, in the order that they came."""
+        self.size = 0
+        """Without them. A deleted post still counts, and still joins its children to the rest."""
         self.source: Post | None = None
         self.retweets = 0
-        self._newest_ms = 0
-        self._earliest: tuple[Post, ...] = ()
+        self.newest_ms = 0
+        self._amendments: Amendments | None = None
+        self._earliest: list[Post] | None = None
         self._ranked = 0
         for post in posts:
             self.add(post)
-
-    def __len__(self) -> int:
-        return len(self.posts)
 
     def add(self, post: Post) -> bool:
         """Constant work. False if the post is already here."""
         if post.id in self.posts:
             return False
-        if post.created_ms > self._newest_ms or not self.posts:
-            self._newest_ms = post.created_ms
         self.posts[post.id] = post
-        if post.ancestor_id is None:
-            self.source = post
-        elif post.kind == "retweet":
+        kind = post.kind
+        if kind == "retweet":
             self.retweets += 1
+        elif kind in AMENDMENTS:
+            self._amendments = self._amendments or Amendments()
+            self._amendments.add(post, self.posts)
+            self._earliest, self._ranked = None, 0
+            return True
+        else:
+            if post.ancestor_id is None:
+                self.source = post
+            if self._amendments:
+                self._amendments.apply(post)
+        if post.created_ms > self.newest_ms or not self.size:
+            self.newest_ms = post.created_ms
+        self.size += 1
         return True
 
     @property
     def age_ms(self) -> int:
         """From the source to the newest post; 0 while the source is missing."""
-        return self._newest_ms - self.source.created_ms if self.source else 0
+        return self.newest_ms - self.source.created_ms if self.source else 0
+
+    def deleted(self, post_id: str) -> bool:
+        return self._amendments is not None and self._amendments.deleted(post_id)
 
     def added_since(self, count: int) -> list[Post]:
         """The posts after the first `count`, without walking past those."""
         return list(islice(reversed(self.posts.values()), len(self.posts) - count))[::-1]
 
+    def parent_of(self, post: Post) -> str:
+        return first_version(post.parent_id or "", self.posts)
+
+    def earliest(self) -> list[Post]:
+        """The responses that a view shows, in time order."""
+        ranked = self._earliest or []
+        fresh = self.added_since(self._ranked)
+        ranked += [p for p in fresh if p is not self.source and p.kind not in AMENDMENTS]
+        ranked.sort(key=_time_and_content)
+        del ranked[MAX_NODES:]
+        self._earliest, self._ranked = ranked, len(self.posts)
+        # Only arrival or ids could choose among posts that tie at the cut, so all of them go.
+        shown = len(ranked)
+        if shown == MAX_NODES:
+            cut = _time_and_content(ranked[-1])
+            while shown and _time_and_content(ranked[shown - 1]) == cut:
+                shown -= 1
+        return ranked[:shown]
+
     def view(self) -> CascadeView | None:
         """The source and the earliest responses; None while the source is missing."""
         if self.source is None:
             return None
-        fresh = [post for post in self.added_since(self._ranked) if post is not self.source]
-        earliest = heapq.nsmallest(MAX_NODES, [*self._earliest, *fresh], key=_time_and_content)
-        self._earliest, self._ranked = tuple(earliest), len(self.posts)
-        if len(earliest) == MAX_NODES:
-            # Only arrival or ids could choose among posts that tie at the cut, so all of them go.
-            cut = _time_and_content(earliest[-1])
-            earliest = [post for post in earliest if _time_and_content(post) < cut]
-        return draw_view(self.source, earliest, len(self.posts), self.age_ms)
+        earliest = self.earliest()
+        if self._amendments:
+            parent_ids: list[str | None] = [self.parent_of(post) for post in earliest]
+        else:
+            parent_ids = [post.parent_id for post in earliest]
+        return draw_view(self.source, earliest, parent_ids, self.size, self.age_ms)

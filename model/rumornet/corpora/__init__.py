@@ -10,9 +10,15 @@ from rumornet.corpora import ced, pheme, twitter15
 from rumornet.corpora.labelled import LabelledCascade
 from rumornet.errors import CorpusError
 
+_READERS = (twitter15, ced, pheme)
+
+
+def is_corpus(folder: Path) -> bool:
+    return folder.is_dir() and any(reader.find(folder) for reader in _READERS)
+
 
 def read_corpus(folder: Path) -> list[LabelledCascade]:
-    for reader in (twitter15, ced, pheme):
+    for reader in _READERS:
         if parts := reader.find(folder):
             try:
                 return [cascade for part in parts for cascade in reader.read(part)]

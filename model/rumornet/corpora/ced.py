@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from rumornet.cascade.post import Post
+from rumornet.cascade.post import Post, kept_text
 from rumornet.corpora.labelled import LabelledCascade
 from rumornet.corpora.status import parse_time
 from rumornet.progress import progress
@@ -40,14 +40,14 @@ def _read_cascade(folder: Path, path: Path) -> LabelledCascade:
     original = (folder / "original-microblog" / path.name).read_bytes()
     blog = msgspec.json.decode(original, type=_Source)
     created_ms = parse_time(blog.time) if isinstance(blog.time, str) else blog.time * 1000
-    source = Post(path.stem.split("_")[1], created_ms, text=blog.text)
+    source = Post(path.stem.split("_")[1], created_ms, text=kept_text(blog.text))
     reposts = [
         Post(
             id=repost.mid,
             created_ms=_repost_time(repost.date, created_ms),
             kind="quote" if repost.text.strip() else "retweet",
             parent_id=repost.parent,
-            text=repost.text,
+            text=kept_text(repost.text),
         )
         for repost in msgspec.json.decode(path.read_bytes(), type=list[_Repost])
     ]

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import msgspec
 
-from rumornet.cascade.post import Post
+from rumornet.cascade.post import Post, kept_text
 from rumornet.corpora.labelled import LabelledCascade
-from rumornet.corpora.status import Status
+from rumornet.corpora.status import Status, parse_time
 from rumornet.progress import progress
 
 _status = msgspec.json.Decoder(Status)
@@ -47,4 +47,8 @@ def _label(thread: Path) -> str:
 
 def _read_posts(folder: Path) -> list[Post]:
     paths = sorted(folder.glob("[!.]*.json"))  # the published archive has macOS ._* files
-    return [_status.decode(path.read_bytes()).to_post() for path in paths]
+    statuses = [_status.decode(path.read_bytes()) for path in paths]
+    return [
+        Post(s.post_id, parse_time(s.created_at or ""), *s.edge(), kept_text(s.whole_text))
+        for s in statuses
+    ]

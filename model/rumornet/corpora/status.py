@@ -4,11 +4,15 @@ from email.utils import parsedate_to_datetime
 
 import msgspec
 
-from rumornet.cascade.post import Kind, Post
+from rumornet.cascade.post import Kind
 
 
 class ExtendedTweet(msgspec.Struct):
     full_text: str
+
+
+class EditHistory(msgspec.Struct):
+    initial_tweet_id: str
 
 
 class Status(msgspec.Struct):
@@ -26,6 +30,7 @@ class Status(msgspec.Struct):
     quoted_status_id: int | float | str | None = None
     quoted_status: "Status | None" = None
     retweeted_status: "Status | None" = None
+    edit_history: EditHistory | None = None
 
     @property
     def post_id(self) -> str:
@@ -33,15 +38,11 @@ class Status(msgspec.Struct):
             return post_id
         raise ValueError("the status has no id")
 
-    def to_post(self, default_ms: int = 0) -> Post:
-        # `timestamp_ms` is left alone: embedded copies lack it, and would then disagree.
-        created_ms = parse_time(self.created_at) if self.created_at else default_ms
-        kind, parent_id = self._edge()
-        text = self.extended_tweet.full_text if self.extended_tweet else self.full_text or self.text
-        own_text = "" if kind == "retweet" else text or ""
-        return Post(self.post_id, created_ms, kind, parent_id, own_text)
+    @property
+    def whole_text(self) -> str | None:
+        return self.extended_tweet.full_text if self.extended_tweet else self.full_text or self.text
 
-    def _edge(self) -> tuple[Kind, str | None]:
+    def edge(self) -> tuple[Kind, str | None]:
         if self.retweeted_status:
             return "retweet", self.retweeted_status.post_id
         if replied := _exact_id(self.in_reply_to_status_id_str, self.in_reply_to_status_id):

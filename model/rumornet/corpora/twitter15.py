@@ -5,7 +5,7 @@ from pathlib import Path
 
 import networkx as nx
 
-from rumornet.cascade.post import Post
+from rumornet.cascade.post import Post, kept_text
 from rumornet.corpora.labelled import LabelledCascade
 from rumornet.progress import progress
 
@@ -28,7 +28,7 @@ def read(folder: Path) -> list[LabelledCascade]:
     for label, tweet_id in progress(_rows(folder / "label.txt", ":"), f"Reading {folder.name}"):
         # The corpus has only delays. A tweet's id holds its time, which anchors them.
         created_ms = (int(tweet_id) >> 22) + _SNOWFLAKE_EPOCH_MS
-        source = Post(tweet_id, created_ms, text=texts[tweet_id])
+        source = Post(tweet_id, created_ms, text=kept_text(texts[tweet_id]))
         responses = _read_tree(folder / "tree" / f"{tweet_id}.txt", source)
         story = stories.get(tweet_id)
         cascades.append(LabelledCascade.of(source, responses, label, "Twitter15/16", story))

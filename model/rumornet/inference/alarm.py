@@ -8,7 +8,7 @@ from rumornet.errors import ModelError
 from rumornet.inference.manifest import Manifest
 
 DEFAULT_FALSE_ALARM_BUDGET = 0.01
-_CONCERNING = ("false", "unverified", "rumor")
+CONCERNING = ("false", "unverified", "rumor")
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class AlarmSettings:
 
 def concern(probabilities: dict[str, float]) -> float:
     """The probability of a rumor that is not known to be true."""
-    return sum(probabilities.get(name, 0.0) for name in _CONCERNING)
+    return sum(probabilities.get(name, 0.0) for name in CONCERNING)
 
 
 def rumor_weight(share: float, wanted: float | None) -> float:

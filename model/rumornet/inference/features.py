@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import get_args
+from itertools import chain
+from typing import Any
 
 import numpy as np
 import torch
@@ -10,18 +11,19 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from rumornet.cascade.post import Kind
-from rumornet.cascade.view import CascadeView
+from rumornet.cascade.forest import Forest
+from rumornet.cascade.view import KINDS, CascadeView
+from rumornet.inference.backends.transformer import mean_by_text
 from rumornet.inference.lexicon import Floats
 from rumornet.network.inputs import GraphBatch, SourceBatch
 from rumornet.text import normalize
 
-_KIND_INDEX = {kind: index for index, kind in enumerate(get_args(Kind))}
+_RETWEET = KINDS.index("retweet")
 _QUANTILES = np.array([0.1, 0.25, 0.5, 0.75, 0.9, 1.0])
 _EARLY_RANKS = np.array([1, 4, 16, 48])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Graph:
     features: Floats
     parents: NDArray[np.int64]
@@ -30,55 +32,73 @@ class Graph:
     summary: Floats
 
 
-def graph_of(view: CascadeView) -> Graph:
-    parents = np.array(view.parents, np.int64)
-    nodes = len(parents)
-    delays = np.array(view.delays_ms, np.float64)
-    children = np.bincount(parents[1:], minlength=nodes)
+def graphs_of(views: Sequence[CascadeView]) -> list[Graph]:
+    """Computed for all the views at once; each graph depends on its own view alone."""
+    forest = Forest(views)
+    roots, owners, parents = forest.roots, forest.owners, forest.parents
+    delays = np.fromiter(chain.from_iterable(v.delays_ms for v in views), np.float64).clip(0)
+    posts, ages = np.array([(view.posts, view.age_ms) for view in views], np.float64).T
+    children = np.bincount(np.delete(parents, roots), minlength=len(parents))
+    kinds = np.frombuffer(b"".join(view.kinds for view in views), np.uint8)
     # Posts of one moment share a rank, so that their order changes nothing.
-    rank = np.searchsorted(delays, delays)
+    later = np.diff(delays, prepend=-1) != 0
+    later[roots] = True
+    rank = np.maximum.accumulate(np.arange(len(delays)) * later) - roots[owners]
+    times = _log_time(delays)
     measures = [
-        _log_time(delays),
+        times,
         _log_time(np.maximum(delays - delays[parents], 0)),
         _log_time(delays / np.maximum(rank, 1)),
-        np.log1p(view.depths) - 1,
+        np.log1p(forest.depths) - 1,
         np.log1p(children),
         np.log1p(rank) / 2 - 1.5,
-        np.full(nodes, np.log(view.posts) / 2 - 2),
-        np.full(nodes, _log_time(np.array(float(view.age_ms)))),
-        np.full(nodes, _log_time(np.array(view.age_ms / view.posts))),
+        (np.log(posts) / 2 - 2)[owners],
+        _log_time(ages)[owners],
+        _log_time(ages / posts)[owners],
+        *(kinds == code for code in range(len(KINDS))),
     ]
-    kinds = np.eye(len(_KIND_INDEX))[[_KIND_INDEX[kind] for kind in view.kinds]]
-    features = np.column_stack([*measures, kinds]).astype(np.float32)
-    replies = {node: normalize(text) for node, text in enumerate(view.texts) if node and text}
-    return Graph(features, parents, replies, _summarize(view, delays, children, kinds))
+    features = np.ascontiguousarray(np.array(measures, np.float32).T)
+    general = [np.log(posts), np.log(posts) ** 2, _log_time(ages)]
+    summaries = np.column_stack([*general, *_summarize(forest, times, children, kinds)])
+    own_parents = parents - roots[owners]
+    return [
+        Graph(
+            features[root : root + len(view.parents)],
+            own_parents[root : root + len(view.parents)],
+            {node: normalize(text) for node, text in view.replies.items()},
+            summary,
+        )
+        for view, root, summary in zip(views, roots, summaries.astype(np.float32), strict=True)
+    ]
 
 
 def _summarize(
-    view: CascadeView, delays: Floats, children: NDArray[np.intp], kinds: Floats
-) -> Floats:
-    nodes = len(delays)
-    times = _log_time(delays)
-    speaks = 1 - kinds[1:, _KIND_INDEX["retweet"]]
-    answers_source = np.array(view.parents[1:]) == 0
-    responses = max(nodes - 1, 1)
-    summary = [
-        np.log(view.posts),
-        np.log(view.posts) ** 2,
-        _log_time(np.array(float(view.age_ms))),
-        *times[np.ceil(_QUANTILES * (nodes - 1)).astype(int)],
-        *times[np.minimum(_EARLY_RANKS, nodes - 1)],
-        times[1:].std() if nodes > 1 else 0,
-        speaks.sum() / responses,
-        speaks[:10].sum() / min(responses, 10),
-        (speaks @ times[1:]) / max(speaks.sum(), 1) - times.mean(),
-        (speaks * answers_source).sum() / responses,
-        answers_source.sum() / responses,
-        np.count_nonzero(children) / nodes,
-        children[1:].max(initial=0) / nodes,
-        np.log1p(np.mean(view.depths)),
+    forest: Forest, times: Floats, children: NDArray[np.intp], kinds: NDArray[np.uint8]
+) -> list[Floats]:
+    roots, owners, nodes = forest.roots, forest.owners, forest.sizes
+
+    def total(values: NDArray[Any]) -> Floats:
+        return np.add.reduceat(values, roots, dtype=np.float64)
+
+    place = np.arange(len(times)) - roots[owners]
+    responds = place > 0
+    speaks = responds & (kinds != _RETWEET)
+    answers_source = responds & (forest.parents == roots[owners])
+    responses, last = np.maximum(nodes - 1, 1), (nodes - 1)[:, None]
+    deviations = (times - (total(times * responds) / responses)[owners]) * responds
+    return [
+        times[roots[:, None] + np.ceil(_QUANTILES * last).astype(int)],
+        times[roots[:, None] + np.minimum(_EARLY_RANKS, last)],
+        np.sqrt(total(deviations**2) / responses),
+        total(speaks) / responses,
+        total(speaks & (place <= 10)) / np.minimum(responses, 10),
+        total(speaks * times) / np.maximum(total(speaks), 1) - total(times) / nodes,
+        total(speaks & answers_source) / responses,
+        total(answers_source) / responses,
+        total(children > 0) / nodes,
+        np.maximum.reduceat(children * responds, roots) / nodes,
+        np.log1p(total(forest.depths) / nodes),
     ]
-    return np.array(summary, np.float32)
 
 
 def _log_time(milliseconds: Floats) -> Floats:
@@ -87,7 +107,7 @@ def _log_time(milliseconds: Floats) -> Floats:
     return result
 
 
-def batch_graphs(graphs: Sequence[Graph]) -> tuple[GraphBatch, list[str]]:
+def batch_graphs(graphs: Sequence[Graph], reply_scores: Floats) -> tuple[GraphBatch, list[str]]:
     """The graphs as one, and the distinct reply texts that its `reply_rows` count."""
     sizes = np.array([len(graph.parents) for graph in graphs])
     roots = np.cumsum(sizes) - sizes
@@ -109,12 +129,14 @@ def batch_graphs(graphs: Sequence[Graph]) -> tuple[GraphBatch, list[str]]:
         reply_nodes=reply_nodes,
         reply_rows=reply_rows,
         summary=torch.from_numpy(np.stack([graph.summary for graph in graphs])),
+        reply_scores=torch.from_numpy(reply_scores),
     )
     return batch, list(rows)
 
 
 def mean_tokens(tokens: Sequence[Tensor]) -> Floats:
-    return torch.stack([states.float().mean(0) for states in tokens]).cpu().numpy()
+    lengths = [len(states) for states in tokens]
+    return mean_by_text(torch.cat(list(tokens)).float(), lengths).cpu().numpy()
 
 
 def batch_sources(tokens: Sequence[Tensor], frequencies: Floats, lexical: Floats) -> SourceBatch:

@@ -6,7 +6,9 @@ import msgspec
 
 from rumornet.inference.alarm import concern
 
-AbstainReason = Literal["source_missing", "no_source_text", "unsupported_language"]
+AbstainReason = Literal[
+    "source_missing", "source_deleted", "no_source_text", "unsupported_language", "model_error"
+]
 
 _RETRACTION_ODDS = 1 / 3
 
@@ -15,6 +17,7 @@ class Judgement(msgspec.Struct, array_like=True, frozen=True):
     """Either probabilities by class, or the reason that there are none."""
 
     model: str
+    classes: tuple[str, ...]
     threshold: float
     probabilities: dict[str, float] | None = None
     reason: AbstainReason | None = None
@@ -26,10 +29,12 @@ class Judgement(msgspec.Struct, array_like=True, frozen=True):
         return max(self.probabilities, key=self.probabilities.__getitem__)
 
     def flagged(self, was_flagged: bool) -> bool:
-        """A flag stays until the odds fall well below the threshold's, so that it cannot flap."""
         if self.probabilities is None:
             return False
-        bar = self.threshold
-        if was_flagged:
-            bar = bar * _RETRACTION_ODDS / (bar * _RETRACTION_ODDS + 1 - bar)
+        bar = lowest_flagged(self.threshold) if was_flagged else self.threshold
         return concern(self.probabilities) > bar
+
+
+def lowest_flagged(threshold: float) -> float:
+    """A flag stays until the odds fall well below the threshold's, so that it cannot flap."""
+    return threshold * _RETRACTION_ODDS / (threshold * _RETRACTION_ODDS + 1 - threshold)

@@ -12,15 +12,20 @@ FORMAT_VERSION = 1
 MANIFEST_FILE = "model.json"
 DEFAULT_MODEL = Path(__file__).parent.parent / "default_model"
 DEFAULT_ENCODER = "google-bert/bert-base-uncased"
+DEFAULT_SENTENCE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 DEFAULT_REPLY_LAYERS = 3
 DEFAULT_EPOCHS = 14
 
+Precision = Literal["auto", "bfloat16", "float32"]
+"""`auto` is the fast path. The others are the transformers library as it comes."""
 Branch = Literal["text", "top_down", "bottom_up"]
 
 
 class EncoderSpec(msgspec.Struct, frozen=True):
     name: str = DEFAULT_ENCODER
     reply_layers: int = DEFAULT_REPLY_LAYERS
+    sentences: str = DEFAULT_SENTENCE_ENCODER
+    """A second, small encoder, trained so that texts of one meaning lie close together."""
 
 
 class NetworkShape(msgspec.Struct, frozen=True):

@@ -1,8 +1,8 @@
 """Judging many cascades at once, reading each text only the first time that it is seen."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import torch
 from torch import Tensor
@@ -10,24 +10,37 @@ from torch import Tensor
 from rumornet.cascade.view import MAX_REPLY_TEXTS, CascadeView
 from rumornet.errors import ModelError
 from rumornet.inference.alarm import Alarm, AlarmSettings
+from rumornet.inference.attribution import Attribution, Attributor, Weighed
+from rumornet.inference.backends import choose_device
 from rumornet.inference.bundle import Model, load_model
-from rumornet.inference.encoder import Encoder, choose_device
-from rumornet.inference.features import batch_graphs, batch_sources, graph_of, mean_tokens
+from rumornet.inference.encoder import Encoder
+from rumornet.inference.features import batch_graphs, batch_sources, graphs_of, mean_tokens
 from rumornet.inference.judgement import AbstainReason, Judgement
 from rumornet.inference.language import reason_to_abstain
-from rumornet.inference.lexicon import WordCounts
+from rumornet.inference.lexicon import ReplyCounts, WordCounts
+from rumornet.inference.manifest import Precision
 from rumornet.inference.text_cache import TextCache
+from rumornet.network.calibration import Evidence
 from rumornet.text import normalize
 
 _VIEWS_PER_BATCH = 1024
-_GRAPHS_PER_PASS = {"cpu": 32, "cuda": _VIEWS_PER_BATCH}  # on a CPU, to stay in its cache
+_NODES_PER_PASS = {"cpu": 4096, "cuda": 2**18}  # on a CPU, to stay in its cache
+_SOURCES_PER_PASS = {"cpu": 32, "cuda": _VIEWS_PER_BATCH}
 _CACHED_SOURCES = 50_000
 _CACHED_REPLIES = 8 * _VIEWS_PER_BATCH * MAX_REPLY_TEXTS
 
 
 class TextEncoder(Protocol):
+    backend: str
+
     def sources(self, texts: Sequence[str]) -> list[Tensor]: ...
+    def sentences(self, texts: Sequence[str]) -> Tensor: ...
     def replies(self, texts: Sequence[str]) -> Tensor: ...
+
+
+class Explained(NamedTuple):
+    judgement: Judgement
+    attribution: Attribution | None = None
 
 
 class Scorer:
@@ -37,64 +50,109 @@ class Scorer:
         self.alarm = Alarm(model.manifest, alarm)
         self.manifest = model.manifest
         self.device = device
+        self.encoder = encoder
         self._lexicon = model.lexicon
-        self._network = model.network.to(device).eval()
-        self._encoder = encoder
+        self._network = model.network.to(device).eval().requires_grad_(False)
         source_width, reply_width = self._network.source_width, self.manifest.shape.node_width
         self._sources = TextCache(self._read_sources, _CACHED_SOURCES, source_width, device)
         self._replies = TextCache(self._read_replies, _CACHED_REPLIES, reply_width, device)
+        self._attributor = Attributor(model, self._replies)
 
     @classmethod
-    def load(cls, folder: Path, device_name: str, alarm: AlarmSettings) -> "Scorer":
+    def load(
+        cls, folder: Path, device_name: str, alarm: AlarmSettings, precision: Precision = "auto"
+    ) -> "Scorer":
         device = choose_device(device_name)
         model = load_model(folder)
-        encoder = Encoder(model.manifest.encoder, device)
-        if encoder.width != model.manifest.encoder_width:
-            raise ModelError(f"{encoder.spec.name} is not the encoder that {folder} was trained on")
+        encoder = Encoder(model.manifest.encoder, device, precision)
+        widths = (model.manifest.encoder_width, model.lexicon.topics.shape[1])
+        if (encoder.width, encoder.sentence_width) != widths:
+            names = f"{encoder.spec.name} and {encoder.spec.sentences}"
+            raise ModelError(f"{names} are not the encoders that {folder} was trained on")
         return cls(model, encoder, device, alarm)
 
     def score(self, views: Sequence[CascadeView | None]) -> list[Judgement]:
         """A view is None where the cascade's source is missing."""
-        starts = range(0, len(views), _VIEWS_PER_BATCH)
-        return [j for at in starts for j in self._score_batch(views[at : at + _VIEWS_PER_BATCH])]
+        return [result.judgement for result in self.explain(views, lambda _: False)]
 
-    def _score_batch(self, views: Sequence[CascadeView | None]) -> list[Judgement]:
-        reasons = [self._reason_to_abstain(view) for view in views]
-        usable = [view for view, reason in zip(views, reasons, strict=True) if view and not reason]
-        rows = iter(self._probabilities(usable) if usable else ())
-        version, threshold = self.manifest.version, self.alarm.threshold
-        return [
-            Judgement(version, threshold, reason=reason)
-            if reason
-            else Judgement(version, threshold, self.alarm.probabilities(next(rows)))
-            for reason in reasons
-        ]
+    def explain(
+        self, views: Sequence[CascadeView | None], wanted: Callable[[Judgement], bool]
+    ) -> list[Explained]:
+        """Each view's judgement and, where it is `wanted`, what moved it."""
+        results = []
+        for at in range(0, len(views), _VIEWS_PER_BATCH):
+            batch = views[at : at + _VIEWS_PER_BATCH]
+            reasons = [self._reason_to_abstain(view) for view in batch]
+            usable = [view for view, why in zip(batch, reasons, strict=True) if view and not why]
+            judged = iter(self._judge(usable, wanted) if usable else ())
+            results += [Explained(self.abstention(why)) if why else next(judged) for why in reasons]
+        return results
+
+    def abstention(self, reason: AbstainReason) -> Judgement:
+        manifest = self.manifest
+        return Judgement(manifest.version, manifest.classes, self.alarm.threshold, reason=reason)
+
+    def forget_texts(self) -> None:
+        """Empty every cache that holds a text, or anything that was computed from one."""
+        for cache in (self._sources, self._replies, self._attributor):
+            cache.clear()
+        normalize.cache_clear()
+        reason_to_abstain.cache_clear()
 
     def _reason_to_abstain(self, view: CascadeView | None) -> AbstainReason | None:
         if view is None:
             return "source_missing"
-        return reason_to_abstain(normalize(view.texts[0]), self.manifest.writing)
+        return reason_to_abstain(normalize(view.source_text), self.manifest.writing)
 
-    @torch.no_grad()
-    def _probabilities(self, views: Sequence[CascadeView]) -> list[list[float]]:
-        graphs = [graph_of(view) for view in views]
-        sources = self._sources.rows([normalize(view.texts[0]) for view in views])
+    def _judge(
+        self, views: Sequence[CascadeView], wanted: Callable[[Judgement], bool]
+    ) -> list[Explained]:
+        weighed = self._weigh(views)
+        rows = self._network.calibration(weighed.evidence).double().softmax(1).tolist()
+        manifest, alarm = self.manifest, self.alarm
+        judgements = [
+            Judgement(manifest.version, manifest.classes, alarm.threshold, alarm.probabilities(row))
+            for row in rows
+        ]
+        chosen = [index for index, judgement in enumerate(judgements) if wanted(judgement)]
+        found = self._attributor.attribute(weighed, chosen) if chosen else {}
+        return [Explained(judged, found.get(index)) for index, judged in enumerate(judgements)]
+
+    def _weigh(self, views: Sequence[CascadeView]) -> Weighed:
+        graphs = graphs_of(views)
+        sources = self._sources.rows([normalize(view.source_text) for view in views])
         # The encoder does best with all of the batch's new texts at once.
         self._replies.rows([text for graph in graphs for text in graph.replies.values()])
-        size = _GRAPHS_PER_PASS[self.device.type]
-        logits = []
-        for at in range(0, len(graphs), size):
-            batch, texts = batch_graphs(graphs[at : at + size])
-            replies = self._replies.rows(texts)
-            logits.append(self._network(sources[at : at + size], replies, batch.to(self.device)))
-        return torch.cat(logits).double().softmax(1).tolist()
+        counts = ReplyCounts.of([graph.replies.values() for graph in graphs])
+        said = self._lexicon.reply_scores(counts)
+        parts, start, nodes = [], 0, 0
+        for end, graph in enumerate(graphs, 1):
+            nodes += len(graph.parents)
+            if nodes >= _NODES_PER_PASS[self.device.type] or end == len(graphs):
+                batch, texts = batch_graphs(graphs[start:end], said[start:end])
+                replies = self._replies.rows(texts)
+                parts.append(
+                    self._network.weigh(sources[start:end], replies, batch.to(self.device))
+                )
+                start, nodes = end, 0
+        evidence = Evidence(*map(torch.cat, zip(*parts, strict=True)))
+        return Weighed(views, graphs, sources, counts, said, evidence)
 
     def _read_sources(self, texts: list[str]) -> Tensor:
         counts = WordCounts.of(texts)
-        tokens = self._encoder.sources(texts)
-        scores = self._lexicon.scores(counts, mean_tokens(tokens))
-        batch = batch_sources(tokens, self._lexicon.frequencies(counts), scores)
-        return self._network.read_sources(batch.to(self.device))
+        tokens = self.encoder.sources(texts)
+        sentences = self.encoder.sentences(texts).cpu().numpy()
+        scores = self._lexicon.scores(counts, mean_tokens(tokens), sentences)
+        frequencies = self._lexicon.frequencies(counts)
+        rows = torch.empty(len(texts), self._network.source_width, device=self.device)
+        by_length = sorted(range(len(texts)), key=lambda index: len(tokens[index]))
+        size = _SOURCES_PER_PASS[self.device.type]
+        for part in (by_length[at : at + size] for at in range(0, len(texts), size)):
+            batch = batch_sources(
+                [tokens[index] for index in part], frequencies[part], scores[part]
+            )
+            rows[part] = self._network.read_sources(batch.to(self.device))
+        return rows
 
     def _read_replies(self, texts: list[str]) -> Tensor:
-        return self._network.read_replies(self._encoder.replies(texts).to(self.device))
+        return self._network.read_replies(self.encoder.replies(texts).to(self.device))

@@ -34,6 +34,10 @@ class TextCache:
             self._rows[[self._claim_slot(text) for text in missing]] = computed
         return self._rows[[self._slots[text] for text in texts]]
 
+    def clear(self) -> None:
+        self._rows[: len(self._slots)] = 0
+        self._slots.clear()
+
     def _claim_slot(self, text: str) -> int:
         full = len(self._slots) == len(self._rows)
         slot = self._slots.popitem(last=False)[1] if full else len(self._slots)

@@ -2,5 +2,6 @@
 
 import warnings
 
-# torch-geometric triggers this as it is imported, and users can do nothing about it.
+# torch-geometric triggers these, and users can do nothing about them.
 warnings.filterwarnings("ignore", "`torch.jit.script` is deprecated")
+warnings.filterwarnings("ignore", "Sparse (CSR tensor support is in beta|invariant checks are)")

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 from torch_geometric.nn import GCNConv, global_mean_pool
-from torch_geometric.utils import add_self_loops, degree, dropout_edge
+from torch_geometric.utils import add_self_loops, degree, dropout_edge, to_torch_csr_tensor
 
 from rumornet.network.inputs import GraphBatch
 
@@ -25,11 +25,13 @@ class DirectedGcn(nn.Module):
         # counts it at the target, which on a star is a different model.
         scale = degree(edges[0], len(nodes)).rsqrt()
         weights = scale[edges[0]] * scale[edges[1]]
-        hidden = self.first(nodes, edges, weights).relu()
+        # As a sparse matrix, a convolution is one product, with no copy of a node for each edge.
+        adjacency = to_torch_csr_tensor(edges.flip(0), weights, len(nodes))
+        hidden = self.first(nodes, adjacency).relu()
         # Adding a projection of the root equals Bi-GCN's appending it, at less cost.
         hidden = hidden + torch.index_select(
             self.root(nodes[graphs.roots]), 0, graphs.cascade_of_node
         )
-        hidden = self.second(hidden, edges, weights).relu()
+        hidden = self.second(hidden, adjacency).relu()
         pooled: Tensor = self.readout(global_mean_pool(hidden, graphs.cascade_of_node))
         return pooled

@@ -21,16 +21,22 @@ class DirectPaths(nn.Module):
         self.spread_curved = nn.Sequential(
             nn.Linear(SUMMARY_FEATURES, _HIDDEN), nn.Tanh(), nn.Linear(_HIDDEN, classes)
         )
-        self.trust = nn.Sequential(nn.Linear(3, 8), nn.Tanh(), nn.Linear(8, 3), nn.Softplus())
+        self.trust = nn.Sequential(nn.Linear(6, 8), nn.Tanh(), nn.Linear(8, 5), nn.Softplus())
 
-    def forward(self, lexical: Tensor, summary: Tensor) -> Tensor:
-        """`lexical` may stack several readings of the same cascades on a leading axis."""
-        words, meaning, familiarity = lexical.split([self._classes, self._classes, 1], -1)
-        first, second = words.topk(2).values.split(1, -1)
+    def forward(self, lexical: Tensor, reply_scores: Tensor, summary: Tensor) -> Tensor:
+        """The scores may stack several readings of the same cascades on a leading axis."""
+        words, meaning, topic, familiarity = lexical.split([self._classes] * 3 + [1], -1)
+        replies, reply_count = reply_scores.split([self._classes, 1], -1)
         # A story that training saw has familiar wording, and one label far ahead.
-        context = torch.cat([4 * familiarity - 2, first / 2, (first - second) / 2 - 1], -1)
+        context = torch.cat([4 * familiarity - 2, *_lead(words), *_lead(topic), reply_count], -1)
         summary = self.standardize(summary).clamp(-4, 4)
         spread = self.spread_linear(summary) + self.spread_curved(summary)
-        in_words, in_meaning, in_spread = self.trust(context).split(1, -1)
-        logits: Tensor = in_words * words + in_meaning * meaning + in_spread * spread
+        in_words, in_meaning, in_topic, in_replies, in_spread = self.trust(context).split(1, -1)
+        from_text = in_words * words + in_meaning * meaning + in_topic * topic
+        logits: Tensor = from_text + in_replies * replies + in_spread * spread
         return logits
+
+
+def _lead(scores: Tensor) -> tuple[Tensor, Tensor]:
+    first, second = scores.topk(2).values.split(1, -1)
+    return first / 2, (first - second) / 2 - 1

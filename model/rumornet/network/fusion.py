@@ -1,4 +1,4 @@
-"""The whole network. Reading texts is apart from `forward`, so that a scorer reads each once."""
+"""The whole network. Reading texts is apart from `weigh`, so that a scorer reads each once."""
 
 from itertools import pairwise
 
@@ -37,7 +37,7 @@ class RumorNet(nn.Module):
         self.direct = DirectPaths(classes) if shape.direct_paths else None
         self.calibration = Calibration()
         self._branches = shape.branches
-        self._source_parts = [width, node_width, 2 * classes + 1]
+        self._source_parts = [width, node_width, 3 * classes + 1]
         self.source_width = sum(self._source_parts)
 
     def read_sources(self, sources: SourceBatch) -> Tensor:
@@ -56,16 +56,15 @@ class RumorNet(nn.Module):
             learnt = learnt * (torch.rand_like(learnt[:, :1]) > _SOURCE_DROPOUT)
         return torch.cat([learnt, sources.lexical], 1)
 
+    def lexical_part(self, sources: Tensor) -> Tensor:
+        return sources[:, -self._source_parts[-1] :]
+
     def read_replies(self, encoded: Tensor) -> Tensor:
         replies: Tensor = self.reply_node(encoded)
         return replies
 
-    def forward(self, sources: Tensor, replies: Tensor, graphs: GraphBatch) -> Tensor:
-        """Logits, from the rows that `read_sources` and `read_replies` gave."""
-        logits: Tensor = self.calibration(self.weigh(sources, replies, graphs))
-        return logits
-
     def weigh(self, sources: Tensor, replies: Tensor, graphs: GraphBatch) -> Evidence:
+        """From the rows that `read_sources` and `read_replies` gave. `calibration` makes logits."""
         text, source_nodes, lexical = sources.split(self._source_parts, 1)
         nodes = self.node(graphs.features)
         nodes = nodes.index_add(0, graphs.roots, source_nodes)
@@ -76,7 +75,7 @@ class RumorNet(nn.Module):
         if "bottom_up" in self._branches:
             branches.append(self.bottom_up(nodes, graphs.edges.flip(0), graphs))
         deep = self.classify(torch.stack(branches, 2) @ self.branch_weights.softmax(0))
-        direct = self.direct(lexical, graphs.summary) if self.direct else deep
+        direct = self.direct(lexical, graphs.reply_scores, graphs.summary) if self.direct else deep
         return Evidence(deep, direct, lexical[:, -1:], graphs.summary[:, :1])
 
 

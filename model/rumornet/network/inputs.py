@@ -24,7 +24,7 @@ class SourceBatch(_Tensors):
     frequencies: Tensor
     """[sources, words, classes]: how each word leans to each label."""
     lexical: Tensor
-    """[sources, 2 * classes + 1], from `Lexicon.scores`."""
+    """[sources, 3 * classes + 1], from `Lexicon.scores`."""
 
 
 @dataclass(frozen=True)
@@ -43,3 +43,5 @@ class GraphBatch(_Tensors):
     """For each of those, its row among the encoded replies."""
     summary: Tensor
     """[cascades, SUMMARY_FEATURES]. The first is the log of the cascade's size."""
+    reply_scores: Tensor
+    """[cascades, classes + 1], from `Lexicon.reply_scores`."""

@@ -22,13 +22,18 @@ class Encodings:
 
     def __init__(self, encoder: Encoder, folder: Path) -> None:
         self.spec = encoder.spec
-        self.width = encoder.width
-        self._sources = _Store(encoder.sources, self.width, folder, "Encoding sources")
-        self._replies = _Store(encoder.replies, self.width, folder, "Encoding replies")
-        self.fingerprint = self._sources.path.stem + self._replies.path.stem
+        self.width, self.backend = encoder.width, encoder.backend
+        self._sources = _Store(encoder.sources, folder, "Encoding sources")
+        self._sentences = _Store(encoder.sentences, folder, "Encoding sentences")
+        self._replies = _Store(encoder.replies, folder, "Encoding replies")
+        stores = (self._sources, self._sentences, self._replies)
+        self.fingerprint = "".join(store.path.stem for store in stores)
 
     def sources(self, texts: Sequence[str]) -> list[Tensor]:
         return self._sources.get(texts)
+
+    def sentences(self, texts: Sequence[str]) -> Tensor:
+        return torch.cat(self._sentences.get(texts)).float()
 
     def replies(self, texts: Sequence[str]) -> Tensor:
         return torch.cat([torch.empty(0, self.width), *self._replies.get(texts)])
@@ -38,14 +43,14 @@ class _Store:
     def __init__(
         self,
         encode: Callable[[Sequence[str]], Iterable[Tensor]],
-        width: int,
         folder: Path,
         description: str,
     ) -> None:
-        self._encode, self._width, self._description = encode, width, description
+        self._encode, self._description = encode, description
         self._loaded: dict[str, Tensor] = {}
         # Named by what the encoder computes: a name or a folder can come to hold other weights.
         (probe,) = encode([_PROBE])
+        self._width = probe.size(-1)
         folder.mkdir(parents=True, exist_ok=True)
         self.path = folder / f"{hashlib.sha256(_pack(probe)).hexdigest()[:16]}.sqlite"
 

@@ -8,7 +8,7 @@ import msgspec
 from rumornet.cascade.graph import Cascade
 from rumornet.cascade.post import Post
 from rumornet.corpora.labelled import LabelledCascade
-from rumornet.inference.features import Graph, graph_of
+from rumornet.inference.features import Graph, graphs_of
 from rumornet.progress import progress
 from rumornet.text import normalize
 from rumornet.training.encodings import Encodings
@@ -34,6 +34,7 @@ def prepare(cascades: Sequence[LabelledCascade], encodings: Encodings) -> list[E
         text = normalize(cascade.source.text)
         examples.append(Example(cascade, text, stages, _flat_stages(cascade) or stages))
     encodings.sources([example.text for example in examples])
+    encodings.sentences([example.text for example in examples])
     encodings.replies([text for e in examples for text in e.stages[-1].replies.values()])
     return examples
 
@@ -50,9 +51,9 @@ def _flat_stages(cascade: LabelledCascade) -> list[Graph] | None:
 
 def _stages(posts: Sequence[Post]) -> list[Graph]:
     cascade = Cascade()
-    graphs = []
+    views = []
     for seen, post in enumerate(posts, 1):
         cascade.add(post)
         if (seen in _PREFIX_POSTS or seen == len(posts)) and (view := cascade.view()):
-            graphs.append(graph_of(view))
-    return graphs
+            views.append(view)
+    return graphs_of(views)

@@ -1,40 +1,47 @@
-"""Learning from the source texts alone, without letting a post see its own label."""
+"""Learning from the texts alone, without letting a cascade see its own label."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 from sklearn.linear_model import Ridge
 from sklearn.svm import LinearSVC
 
-from rumornet.inference.lexicon import Floats, Lexicon, WordCounts
+from rumornet.inference.lexicon import Floats, Lexicon, ReplyCounts, WordCounts, tf_idf
 from rumornet.training.splits import Rows
 
 _SMOOTHING_POSTS = 1.0
 _MARGIN_TO_LOGIT = 3.0
 _PROBE_SHRINKAGE = 10.0
+_TOPIC_SHRINKAGE = 0.3
+_REPLY_SHRINKAGE = 0.3
+_MAX_TOPIC_TEXTS = 8000  # their fit is cubic
 
 
 @dataclass(frozen=True)
 class Texts:
-    """Labelled source texts, a row for each."""
+    """Labelled cascades' texts, a row for each cascade."""
 
     counts: WordCounts
+    replies: ReplyCounts
     meanings: Floats
+    sentences: Floats
     one_hot: Floats
     weights: Floats
 
     def select(self, rows: Rows) -> "Texts":
-        parts = (self.meanings[rows], self.one_hot[rows], self.weights[rows])
-        return Texts(self.counts.select(rows), *parts)
+        parts = (self.meanings[rows], self.sentences[rows], self.one_hot[rows], self.weights[rows])
+        return Texts(self.counts.select(rows), self.replies.select(rows), *parts)
 
 
 @dataclass(frozen=True)
 class Reading:
-    """What a lexicon makes of some texts, a row for each."""
+    """What a lexicon makes of some cascades."""
 
     frequencies: Floats
     scores: Floats
+    reply_scores: Floats
+    """A row for each look; the others have one for each cascade."""
 
 
 def fit_lexicon(texts: Texts) -> Lexicon:
@@ -44,10 +51,18 @@ def fit_lexicon(texts: Texts) -> Lexicon:
     by_label = (counts.words.T @ one_hot) * (posts / classes / np.maximum(one_hot.sum(0), 1))
     totals = by_label.sum(1, keepdims=True)
     leanings = (by_label - totals / classes) / (totals + _SMOOTHING_POSTS)
-    posts_with = np.stack([counts.phrases.getnnz(0), counts.letters.getnnz(0)])
+    parts = (counts.phrases, counts.letters, texts.replies.phrases)
+    posts_with = np.stack([part.getnnz(0) for part in parts])
     idf = _as_stored(np.log((1 + posts) / (1 + posts_with)) + 1)
     weights, bias = _fit_classifier(counts.tf_idf(idf), texts)
-    return Lexicon(_as_stored(leanings), idf, *map(_as_stored, (weights, bias, _fit_probe(texts))))
+    classifiers = (
+        weights,
+        bias,
+        _fit_probe(texts),
+        _fit_topics(texts),
+        _fit_replies(texts, idf[2]),
+    )
+    return Lexicon(_as_stored(leanings), idf, *map(_as_stored, classifiers))
 
 
 def _fit_classifier(features: sparse.csr_matrix, texts: Texts) -> tuple[Floats, Floats]:
@@ -70,19 +85,47 @@ def _fit_probe(texts: Texts) -> Floats:
     return probe
 
 
+def _fit_topics(texts: Texts) -> Floats:
+    """Ridge regression with the kernel (a·b)², which unfolds into one matrix for each class."""
+    rows = np.random.default_rng(0).permutation(len(texts.weights))[:_MAX_TOPIC_TEXTS]
+    vectors, one_hot = texts.sentences[rows].astype(np.float32), texts.one_hot[rows]
+    kernel = np.square(vectors @ vectors.T)
+    kernel[np.diag_indices(len(rows))] += _TOPIC_SHRINKAGE / texts.weights[rows]
+    targets = (2 * _MARGIN_TO_LOGIT * (one_hot - one_hot.mean(0))).astype(np.float32)
+    pulls = linalg.cho_solve(linalg.cho_factor(kernel.T, overwrite_a=True), targets)
+    return np.stack([(vectors.T * pull) @ vectors for pull in pulls.T])
+
+
+def _fit_replies(texts: Texts, idf: Floats) -> Floats:
+    """With no intercept, so that merely having replies says nothing."""
+    weights = np.zeros((len(idf), texts.one_hot.shape[1]))
+    if len(rows := np.flatnonzero(texts.replies.phrases.getnnz(1))):
+        features, one_hot = tf_idf(texts.replies.phrases[rows], idf), texts.one_hot[rows]
+        used = np.flatnonzero(features.getnnz(0))
+        targets = one_hot - np.average(one_hot, 0, texts.weights[rows])
+        ridge = Ridge(_REPLY_SHRINKAGE, fit_intercept=False, solver="sparse_cg", tol=1e-2)
+        weights[used] = ridge.fit(features[:, used], targets, texts.weights[rows]).coef_.T
+    return weights * 2 * _MARGIN_TO_LOGIT
+
+
 def _as_stored(values: Floats) -> Floats:
     """Rounded as the bundle will round them, so that a saved model is the one measured."""
     return values.astype(np.float16).astype(np.float32)
 
 
-def out_of_fold(texts: Texts, folds: list[Rows]) -> Reading:
-    """Each text as read by a lexicon of the other folds, as a new text will be in service."""
+def out_of_fold(texts: Texts, looks: ReplyCounts, owners: Rows, folds: list[Rows]) -> Reading:
+    """Each cascade as read by a lexicon of the other folds, as a new one will be in service.
+
+    `owners` is the cascade that each of the looks is at.
+    """
     everything = np.arange(len(texts.weights))
     frequencies, scores = [], []
+    reply_scores = np.empty((len(owners), texts.one_hot.shape[1] + 1), np.float32)
     for fold in folds:
         lexicon = fit_lexicon(texts.select(np.setdiff1d(everything, fold)))
-        held_out = texts.select(fold)
+        held_out, held_looks = texts.select(fold), np.flatnonzero(np.isin(owners, fold))
         frequencies.append(lexicon.frequencies(held_out.counts))
-        scores.append(lexicon.scores(held_out.counts, held_out.meanings))
+        scores.append(lexicon.scores(held_out.counts, held_out.meanings, held_out.sentences))
+        reply_scores[held_looks] = lexicon.reply_scores(looks.select(held_looks))
     order = np.argsort(np.concatenate(folds))
-    return Reading(np.concatenate(frequencies)[order], np.concatenate(scores)[order])
+    return Reading(np.concatenate(frequencies)[order], np.concatenate(scores)[order], reply_scores)

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from rumornet.corpora.labelled import LabelledCascade
 from rumornet.inference.features import Graph, batch_graphs, batch_sources, mean_tokens
-from rumornet.inference.lexicon import Floats, WordCounts
+from rumornet.inference.lexicon import Floats, ReplyCounts, WordCounts
 from rumornet.network.calibration import Evidence
 from rumornet.network.fusion import RumorNet
 from rumornet.training.encodings import Encodings
@@ -34,17 +34,33 @@ class TrainingSet:
         self.weights = corpus_blind_weights(self.cascades)
         self._encodings = encodings
         self._tokens = encodings.sources([example.text for example in examples])
+        graphs = [graph for example in examples for graph in example.stages]
+        looks = ReplyCounts.of([graph.replies.values() for graph in graphs])
+        counts = np.array([len(example.stages) for example in examples])
+        owners = np.repeat(np.arange(len(examples)), counts)
+        flat = [graph for example in examples for graph in example.flat_stages]
+        self._look_rows = {g: row for part in (graphs, flat) for row, g in enumerate(part)}
         self.texts = Texts(
             WordCounts.of([example.text for example in examples]),
+            looks.select(counts.cumsum() - 1),
             mean_tokens(self._tokens),
+            encodings.sentences([example.text for example in examples]).numpy(),
             np.eye(len(classes))[self.labels],
             self.weights,
         )
-        known = new = out_of_fold(self.texts, random_folds(self.cascades, _LEXICON_FOLDS, seed))
-        if has_stories(self.cascades):
-            new = out_of_fold(self.texts, story_folds(self.cascades, _LEXICON_FOLDS, seed))
+        splits = [random_folds, story_folds] if has_stories(self.cascades) else [random_folds]
+        readings = [
+            out_of_fold(self.texts, looks, owners, split(self.cascades, _LEXICON_FOLDS, seed))
+            for split in splits
+        ]
+        known, new = readings[0], readings[-1]
         self._frequencies = np.stack([known.frequencies, new.frequencies])
         self.scores = np.stack([known.scores, new.scores])
+        self._reply_scores = np.stack([known.reply_scores, new.reply_scores])
+
+    def reply_scores(self, graphs: Sequence[Graph]) -> Floats:
+        """[2, graphs, classes + 1]: as a known story's, then as a new one's."""
+        return self._reply_scores[:, [self._look_rows[graph] for graph in graphs]]
 
     def weigh(
         self,
@@ -58,9 +74,11 @@ class TrainingSet:
         reading = (as_new.astype(np.intp), rows)
         tokens = [self._tokens[row] for row in rows]
         sources = batch_sources(tokens, self._frequencies[reading], self.scores[reading]).to(device)
-        graphs, texts = batch_graphs([graph for graphs in looks for graph in graphs])
+        seen, counts = [graph for graphs in looks for graph in graphs], list(map(len, looks))
+        said = self.reply_scores(seen)[np.repeat(reading[0], counts), np.arange(len(seen))]
+        graphs, texts = batch_graphs(seen, said)
         replies = network.read_replies(self._encodings.replies(texts).to(device))
-        repeats = torch.tensor([len(graphs) for graphs in looks], device=device)
+        repeats = torch.tensor(counts, device=device)
         read = network.read_sources(sources).repeat_interleave(repeats, 0)
         evidence = network.weigh(read, replies, graphs.to(device))
         return evidence, network.valve.vae.loss(sources.frequencies)

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from rumornet.errors import UserError
-from rumorwatch.cli import files, models, service
+from rumorwatch.cli import explain, files, models, service, topics
 
 
 class _Commands(click.Group):
@@ -23,8 +23,11 @@ class _Commands(click.Group):
         service.demo,
         service.broker,
         service.worker,
-        service.publish,
-        service.alerts,
+        service.resume,
+        topics.publish,
+        topics.alerts,
+        topics.export,
+        explain.explain,
         files.score,
         files.sample,
         models.train,

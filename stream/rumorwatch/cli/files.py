@@ -1,51 +1,50 @@
 """Commands that work on files, without Kafka."""
 
+import gc
 import sys
 from pathlib import Path
 
 import click
 
-from rumornet.inference.alarm import AlarmSettings
 from rumorwatch.cli import options
-from rumorwatch.settings import Rules
+from rumorwatch.settings import Rules, Scoring
 
 
 @click.command()
 @click.argument("sources", type=options.SOURCE, nargs=-1, required=True)
-@options.model
-@options.device
+@options.feedback
 @options.option("--json", "as_json", is_flag=True, help="Print JSON Lines even on a terminal.")
 @options.scoring_rules
-@options.alarm
+@options.scoring
 def score(
-    sources: tuple[Path, ...],
-    model: Path,
-    device: str,
-    as_json: bool,
-    rules: Rules,
-    alarm: AlarmSettings,
+    sources: tuple[Path, ...], feedback: Path | None, as_json: bool, rules: Rules, scoring: Scoring
 ) -> None:
     """Run the same pipeline on files, without Kafka.
 
-    A SOURCE is a JSON Lines file, - for standard input, or the folder of a public corpus.
+    A SOURCE is a file of events, a folder of them, - for standard input, or a public corpus.
     """
-    from rumornet.inference.scorer import Scorer
     from rumorwatch.display import AlertPrinter
     from rumorwatch.file_run import FileRun
-    from rumorwatch.sources import read_source
+    from rumorwatch.files.checks import read_checks
+    from rumorwatch.files.sources import read_sources
 
-    scorer = Scorer.load(model, device, alarm)
+    checks = [row.check for row in read_checks(feedback)] if feedback else []
+    from rumorwatch.judge import Judge
+
+    judge = Judge.load(scoring)
+    gc.freeze()
+    gc.set_threshold(100_000, 50, 100)  # posts are millions of objects, none in a cycle
     printer = AlertPrinter(as_json=as_json or not sys.stdout.isatty())
-    batches = (batch for source in sources for batch in read_source(source))
-    for alerts in FileRun(rules, scorer.manifest.forecast).alerts(batches, scorer.score):
+    run = FileRun(rules, judge.scorer.manifest.forecast, checks)
+    for alerts in run.alerts(read_sources(sources, but=[feedback]), judge):
         printer.show(alerts)
 
 
 @click.command()
 def sample() -> None:
     """Print made-up events, as JSON Lines."""
+    from rumorwatch.files.sources import replay_cascades
     from rumorwatch.sample import made_up_cascades
-    from rumorwatch.sources import replay_cascades
 
     for batch in replay_cascades(made_up_cascades(), "sample"):
         sys.stdout.buffer.writelines(line.value + b"\n" for line in batch.lines)

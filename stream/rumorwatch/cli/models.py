@@ -13,6 +13,7 @@ from rumornet.inference.manifest import (
     DEFAULT_ENCODER,
     DEFAULT_EPOCHS,
     DEFAULT_REPLY_LAYERS,
+    DEFAULT_SENTENCE_ENCODER,
     EncoderSpec,
 )
 from rumorwatch.cli import options
@@ -31,6 +32,7 @@ class _Training:
     labels: Path | None
     two_classes: bool
     encoder: str
+    sentence_encoder: str
     reply_layers: int
     epochs: int
     seed: int
@@ -54,14 +56,17 @@ class _Training:
         except OSError as error:
             raise UserError(f"cannot make {out}: {error.strerror}") from error
 
-        from rumornet.inference.encoder import Encoder, choose_device
+        from rumornet.inference.backends import choose_device, native_precision
+        from rumornet.inference.encoder import Encoder
         from rumornet.training.encodings import Encodings
         from rumornet.training.examples import prepare
         from rumornet.training.fit import Recipe
         from rumorwatch.pipeline.replay import replay
 
         device = choose_device(self.device)
-        encoder = Encoder(EncoderSpec(self.encoder, self.reply_layers), device)
+        spec = EncoderSpec(self.encoder, self.reply_layers, self.sentence_encoder)
+        # A model may be served on any back end, so it learns from none's rounding to integers.
+        encoder = Encoder(spec, device, native_precision(device))
         encodings = Encodings(encoder, self.cache_dir / "encodings")
         recipe = Recipe(classes, encodings, replay, device, self.epochs, self.seed)
         examples = prepare(cascades, encodings)
@@ -76,11 +81,16 @@ _training = options.gathered(
     click.argument("sources", type=options.SOURCE, nargs=-1, required=True),
     option(
         "--labels",
-        type=click.Path(exists=True, dir_okay=False, path_type=Path),
-        help="CSV or JSON Lines of cascade_id, label and, if known, story.",
+        type=options.FILE,
+        help="A file of cascade_id, label and, if known, story; or of fact-checks.",
     ),
     option("--two-classes", is_flag=True, help="Learn only rumor or not."),
     option("--encoder", default=DEFAULT_ENCODER, help="A Hugging Face name, or a folder."),
+    option(
+        "--sentence-encoder",
+        default=DEFAULT_SENTENCE_ENCODER,
+        help="A mean-pooled sentence encoder for the same language, by name or folder.",
+    ),
     option(
         "--reply-layers",
         type=_COUNT,

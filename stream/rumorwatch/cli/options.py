@@ -11,7 +11,7 @@ import click
 
 from rumornet.inference.alarm import AlarmSettings
 from rumornet.inference.manifest import DEFAULT_MODEL
-from rumorwatch.settings import Rules, Topics
+from rumorwatch.settings import Broker, Rules, Scoring, Topics
 
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]
@@ -28,6 +28,7 @@ class _Finite(click.FloatRange):
 POSITIVE = _Finite(0, min_open=True)
 PORT = click.IntRange(1, 65535)
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 NEW_FOLDER = click.Path(file_okay=False, path_type=Path)
 SOURCE = click.Path(exists=True, allow_dash=True, path_type=Path)
 _SHARE = _Finite(0, 1, min_open=True)
@@ -74,13 +75,35 @@ def _seconds(flag: str, default: float, text: str) -> Decorator:
     return option(flag, type=POSITIVE, default=default, metavar="SECONDS", help=text)
 
 
-broker = option(
-    "--broker",
-    default="127.0.0.1:9092",
-    metavar="HOST:PORT",
-    callback=_servers,
-    help="Kafka's address, or several with commas between.",
+broker = gathered(
+    Broker,
+    "broker",
+    option(
+        "--broker",
+        "servers",
+        default=Broker.servers,
+        metavar="HOST:PORT",
+        callback=_servers,
+        help="Kafka's address, or several with commas between.",
+    ),
+    option(
+        "--security-protocol",
+        type=click.Choice(["PLAINTEXT", "SSL", "SASL_SSL", "SASL_PLAINTEXT"], case_sensitive=False),
+        show_default="SASL_SSL with a username, SSL with a TLS file, else PLAINTEXT",
+    ),
+    option("--tls-ca-file", type=FILE, help="PEM. Trust this, not the system's authorities."),
+    option("--tls-cert-file", type=FILE, help="PEM. Our certificate, for mutual TLS."),
+    option("--tls-key-file", type=FILE, help="PEM. Its key, unless that file holds it too."),
+    option("--tls-key-password-file", type=FILE, help="Or set RUMORWATCH_TLS_KEY_PASSWORD."),
+    option(
+        "--sasl-mechanism",
+        type=click.Choice(["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"], case_sensitive=False),
+        default=Broker.sasl_mechanism,
+    ),
+    option("--sasl-username"),
+    option("--sasl-password-file", type=FILE, help="Or set RUMORWATCH_SASL_PASSWORD."),
 )
+feedback = option("--feedback", type=FILE, help="A file of fact-checks to apply.")
 model = option(
     "--model",
     type=FOLDER,
@@ -109,13 +132,14 @@ _SCORING = (
         callback=_shares,
         help="Shares of the forecast size at which a cascade is scored.",
     ),
+    option("--include-text", is_flag=True, help="Put posts' text in alerts and rejects."),
 )
 rumor_share = option(
     "--rumor-share",
     type=_PROPER_SHARE,
     help="Re-weight probabilities to this share of rumors among scored cascades.",
 )
-alarm = gathered(
+_alarm = gathered(
     AlarmSettings,
     "alarm",
     option(
@@ -130,6 +154,19 @@ alarm = gathered(
         type=_PROPER_SHARE,
         help="Flag when P(false) + P(unverified) passes this, whatever the budget.",
     ),
+)
+scoring = gathered(
+    Scoring,
+    "scoring",
+    model,
+    device,
+    option(
+        "--precision",
+        type=click.Choice(["auto", "bfloat16", "float32"]),
+        default="auto",
+        help="auto is the fast path; the others run the encoders with transformers alone.",
+    ),
+    _alarm,
 )
 _TIMERS = (
     _seconds("--deadline", Rules.deadline, "Score a cascade that has had no verdict by this age."),
@@ -148,7 +185,12 @@ _PARTITIONS = option(
     default=Topics.partitions,
     help="For topics that do not exist yet.",
 )
-raw_topic = gathered(Topics, "topics", _RAW, _PARTITIONS)
+_FEEDBACK = option(
+    "--feedback-topic", "feedback", default=Topics.feedback, help="Where fact-checks come in."
+)
+_APP_ID = option("--app-id", default=Topics.app_id, help="Names internal topics and groups.")
+input_topics = gathered(Topics, "topics", _RAW, _FEEDBACK, _PARTITIONS)
+output_topics = gathered(Topics, "topics", _ALERTS, _APP_ID)
 alerts_topic = gathered(Topics, "topics", _ALERTS, _PARTITIONS)
 all_topics = gathered(
     Topics,
@@ -156,6 +198,8 @@ all_topics = gathered(
     _RAW,
     _ALERTS,
     option("--rejected-topic", "rejected", default=Topics.rejected, help="Where rejects go."),
-    option("--app-id", default=Topics.app_id, help="Names internal topics and consumer groups."),
+    _FEEDBACK,
+    _APP_ID,
     _PARTITIONS,
+    _seconds("--erase-within", Topics.erase_within, "A deleted post's text is gone by then."),
 )

@@ -1,9 +1,10 @@
-"""Commands that use Kafka."""
+"""Commands that run the service."""
 
 import logging
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +13,14 @@ from platformdirs import user_data_path
 
 from rumorwatch.cli import options
 from rumorwatch.cli.options import option
-from rumorwatch.errors import BrokerError, InputError
-from rumorwatch.settings import Topics
+from rumorwatch.errors import BrokerError
+from rumorwatch.settings import Broker, Topics
 
 log = logging.getLogger(__name__)
 
 
 @contextmanager
-def _until_stopped() -> Iterator[None]:
+def until_stopped() -> Iterator[None]:
     """Ctrl-C and SIGTERM unwind the block, so that its children stop, and are no failure."""
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
@@ -34,9 +35,9 @@ def _until_stopped() -> Iterator[None]:
 def demo(source: Path | None, speed: float | None, model: Path) -> None:
     """Run the whole system on this machine.
 
-    Replays made-up cascades, or SOURCE: a JSON Lines file or the folder of a public corpus.
+    Replays made-up cascades, or SOURCE: a file of events, a folder of them or a public corpus.
     """
-    with _until_stopped():
+    with until_stopped():
         from rumorwatch.demo import run_demo
 
         run_demo(source, speed, model)
@@ -56,7 +57,7 @@ def broker(port: int, data_dir: Path) -> None:
     from rumorwatch.kafka.broker import running_broker
     from rumorwatch.kafka.jars import KAFKA_VERSION
 
-    with _until_stopped(), running_broker(port, data_dir) as process:
+    with until_stopped(), running_broker(port, data_dir) as process:
         log.info("Apache Kafka %s is ready on 127.0.0.1:%d", KAFKA_VERSION, port)
         raise BrokerError(f"Kafka stopped with status {process.wait()}; see {data_dir}/kafka.log")
 
@@ -71,52 +72,48 @@ def broker(port: int, data_dir: Path) -> None:
 )
 @option("--metrics-port", type=options.PORT, default=9464, help="For /metrics, /healthz, /readyz.")
 @option("--metrics-host", default="127.0.0.1", help="The address that serves them.")
-@options.model
-@options.device
+@option(
+    "--stall-after",
+    type=options.POSITIVE,
+    default=120.0,
+    metavar="SECONDS",
+    help="/healthz fails when any part has done nothing for this long.",
+)
+@option(
+    "--session-timeout",
+    type=click.FloatRange(1, 60),
+    default=Broker.session_timeout,
+    metavar="SECONDS",
+    help="A worker that is silent for this long loses its partitions.",
+)
+@option(
+    "--shadow",
+    metavar="NAME",
+    help="Run beside the real service: NAME is added to the app id and the output topics.",
+)
+@options.scoring
 @options.all_rules
-@options.alarm
 @options.all_topics
-def worker(**settings: Any) -> None:
+def worker(topics: Topics, shadow: str | None, **settings: Any) -> None:
     """Run the service: events in, alerts out."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s", force=True)
-    with _until_stopped():
+    if shadow:
+        alerts, rejected = f"{topics.alerts}.{shadow}", f"{topics.rejected}.{shadow}"
+        topics = replace(
+            topics, app_id=f"{topics.app_id}-{shadow}", alerts=alerts, rejected=rejected
+        )
+    with until_stopped():
         from rumorwatch.kafka.worker import Worker, WorkerSettings
 
-        Worker(WorkerSettings(**settings)).run()
-
-
-@click.command()
-@click.argument("source", type=options.SOURCE)
-@options.broker
-@options.speed
-@options.raw_topic
-def publish(source: Path, broker: str, speed: float | None, topics: Topics) -> None:
-    """Send events to Kafka.
-
-    SOURCE is a JSON Lines file, - for standard input, or the folder of a public corpus.
-    """
-    from rumorwatch.kafka import clients
-    from rumorwatch.sources import paced, read_source
-
-    sent, too_large = clients.publish(broker, topics, paced(read_source(source), speed))
-    if too_large:
-        raise InputError(f"{too_large:,} records were too large to send; {sent:,} were published")
-    if not sent:
-        raise InputError(f"{source} has no records")
-    log.info("Published %s records to %s", f"{sent:,}", topics.raw)
+        Worker(WorkerSettings(topics=topics, **settings)).run()
 
 
 @click.command()
 @options.broker
-@option("--json", "as_json", is_flag=True, help="Print JSON Lines, not a table.")
-@option("--new-only", is_flag=True, help="Skip the alerts that the topic already holds.")
-@options.alerts_topic
-def alerts(broker: str, as_json: bool, new_only: bool, topics: Topics) -> None:
-    """Follow the alerts."""
-    from rumorwatch.display import AlertPrinter, read_alerts
-    from rumorwatch.kafka.clients import follow
+@option("--rebuild", is_flag=True, help="Discard our state, and read all input that Kafka has.")
+@options.all_topics
+def resume(broker: Broker, rebuild: bool, topics: Topics) -> None:
+    """Go on after Kafka has lost data. Stop the workers first."""
+    from rumorwatch.kafka.resume import resume
 
-    printer = AlertPrinter(as_json=as_json)
-    with _until_stopped(), follow(broker, topics, topics.alerts, from_start=not new_only) as feed:
-        for values in feed:
-            printer.show(read_alerts(values))
+    resume(broker, topics, rebuild=rebuild)

@@ -3,52 +3,50 @@
 import msgspec
 
 from rumornet.cascade.post import Post
-from rumorwatch.formats import native, twitter_v1
-from rumorwatch.formats.errors import Rejected
+from rumorwatch.formats import bluesky, connect, mastodon, native, twitter_v1, x_v2
+from rumorwatch.formats.errors import Ignored, Rejected
+from rumorwatch.formats.json_text import parse_json
 
-MAX_RECORD_BYTES = 1_000_000
-MAX_ID_CHARS = 256
+MAX_RECORD_BYTES = 16_000_000
+_MAX_DETAIL_CHARS = 200
 
-_FORMATS = (twitter_v1, native)
-# These formats have an `id` too, so their responses would pass for native source posts.
-_FOREIGN_EDGES = {
-    "referenced_tweets": "X API v2",
-    "referenced_posts": "X API v2",
-    "reblog": "Mastodon",
-    "in_reply_to_id": "Mastodon",
-}
-BOM = b"\xef\xbb\xbf"
+_FORMATS = (twitter_v1, bluesky, mastodon, x_v2, connect, native)
+_exact_event = msgspec.json.Decoder(native.ExactEvent).decode
 
 
-def decode(value: bytes | None, default_ms: int) -> list[Post]:
-    """Raises `Rejected` or `Ignored`. `default_ms` is the time of a post that gives none."""
-    if not value:
-        raise Rejected("empty", "the record has no value")
-    if len(value) > MAX_RECORD_BYTES:
+def decode(value: bytes | None, default_ms: int, key: bytes | None = None) -> list[Post]:
+    """Raises only `Rejected` or `Ignored`. `default_ms` is the time of a post that gives none."""
+    if value and len(value) > MAX_RECORD_BYTES:
         raise Rejected("too_large", f"the record is over {MAX_RECORD_BYTES:,} bytes")
     try:
-        record = msgspec.json.decode(value.removeprefix(BOM))
-    except (ValueError, RecursionError) as error:
-        raise Rejected("invalid_json", str(error)) from None
+        try:
+            event = _exact_event(value or b"")
+        except ValueError:
+            return _decode_any(value, default_ms, key)
+        return [native.to_post(event, default_ms)]
+    except (Rejected, Ignored, MemoryError):
+        raise
+    except Exception as error:  # decoding is pure, so this record would fail in the same way again
+        raise Rejected("invalid_event", str(error)[:_MAX_DETAIL_CHARS]) from error
+
+
+def _decode_any(value: bytes | None, default_ms: int, key: bytes | None) -> list[Post]:
+    if value is None:
+        record = None
+    elif not value or value.isspace() or value.startswith(b":"):
+        raise Ignored("keep_alive")
+    elif value.startswith(b"event:"):
+        record = mastodon.frame_of(value)
+    else:
+        record = connect.unwrap(parse_json(value))
+    if record is None:
+        if deleted := connect.from_key(key):
+            return deleted
+        raise Rejected("empty", "the record has no value")
     if not isinstance(record, dict):
         raise Rejected("unknown_format", "the record is JSON, but not an object")
-    if not _FOREIGN_EDGES.keys().isdisjoint(record) and native.EDGE_FIELDS.isdisjoint(record):
-        name = next(name for field, name in _FOREIGN_EDGES.items() if field in record)
-        raise Rejected("unknown_format", f"this release does not read {name} posts")
-    for reader in _FORMATS:
+    for reader in (native,) if native.names_an_edge(record) else _FORMATS:
         if reader.recognizes(record):
-            try:
-                posts: list[Post] = reader.decode(record, default_ms)
-            except (ValueError, OverflowError, RecursionError) as error:
-                raise Rejected("invalid_event", str(error)[:200]) from None
-            for post in posts:
-                _check_ids(post)
-            return posts
-    raise Rejected("unknown_format", "the record has no `id` and is not a Twitter v1.1 message")
-
-
-def _check_ids(post: Post) -> None:
-    if not post.id:
-        raise Rejected("invalid_event", "`id` is empty")
-    if max(len(post.id), len(post.parent_id or ""), len(post.root_id or "")) > MAX_ID_CHARS:
-        raise Rejected("too_large", f"an id is over {MAX_ID_CHARS} characters")
+            found: list[Post] = reader.decode(record, default_ms)
+            return found
+    raise Rejected("unknown_format", "the record has no `id`, and is of no format that we read")

@@ -1,23 +1,31 @@
 """Why a record yields no post."""
 
+from collections.abc import Sequence
 from typing import Literal
 
+from rumornet.cascade.post import Post
+
 RejectReason = Literal[
-    "empty", "too_large", "invalid_json", "unknown_format", "invalid_event", "unsupported"
+    "empty", "too_large", "invalid_json", "binary_framing", "unknown_format", "invalid_event"
 ]
+IgnoreReason = Literal["keep_alive", "notice", "not_a_post", "retweet_without_target"]
 
 
 class Rejected(Exception):
-    """The record is unusable. `reason` is one of a few, and the message has the detail."""
+    """The record is unusable. `reason` is one of a few, and the message has the detail.
 
-    def __init__(self, reason: RejectReason, detail: str) -> None:
+    Where a page has a bad post, `salvaged` is its other posts.
+    """
+
+    def __init__(self, reason: RejectReason, detail: str, salvaged: Sequence[Post] = ()) -> None:
         super().__init__(detail)
         self.reason = reason
+        self.salvaged = salvaged
 
 
 class Ignored(Exception):
     """The record is sound, and is not a post."""
 
-    def __init__(self, reason: str) -> None:
+    def __init__(self, reason: IgnoreReason) -> None:
         super().__init__(reason)
         self.reason = reason

@@ -1,24 +1,36 @@
 """rumorwatch's own event."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import msgspec
 
-from rumornet.cascade.post import Kind, Post
-from rumorwatch.formats.errors import Ignored, Rejected
+from rumornet.cascade.post import Amendment, Kind, Post
+from rumorwatch.formats import posts
+from rumorwatch.formats.posts import Id
 from rumorwatch.formats.times import epoch_ms
-
-EDGE_FIELDS = frozenset({"parent_id", "root_id"})
 
 
 class Event(msgspec.Struct, omit_defaults=True, gc=False):
-    id: str | int
-    parent_id: str | int | None = None
-    root_id: str | int | None = None
-    kind: Kind | Literal["delete"] | None = None
+    """One post, or an edit or delete of one."""
+
+    id: Id
+    parent_id: Id | None = None
+    root_id: Id | None = None
+    kind: Kind | Amendment | None = None
     created_at: str | int | float | None = None
     text: str | None = None
     expected_size: Annotated[int, msgspec.Meta(gt=0, le=10**12)] | None = None
+    edit_id: Id | None = None
+
+
+class ExactEvent(Event, forbid_unknown_fields=True, gc=False):
+    """A record that decodes as this can be of no other format."""
+
+    author_id: Id | None = None
+
+
+def names_an_edge(record: dict[str, Any]) -> bool:
+    return "parent_id" in record or "root_id" in record
 
 
 def recognizes(record: dict[str, Any]) -> bool:
@@ -26,42 +38,26 @@ def recognizes(record: dict[str, Any]) -> bool:
 
 
 def decode(record: dict[str, Any], default_ms: int) -> list[Post]:
-    event = msgspec.convert(record, Event)
-    if event.kind == "delete":
-        raise Rejected("unsupported", "this release does not apply deletes")
-    post_id = str(event.id)
-    parent_id, root_id = _other_post(event.parent_id, post_id), _other_post(event.root_id, post_id)
-    text = event.text or ""
-    kind: Kind
-    if parent_id is None and root_id is None:
-        if event.kind == "retweet":
-            raise Ignored("retweet_without_target")
-        kind = "post"
-    elif event.kind is None or event.kind == "post":
-        kind = "reply" if text.strip() else "retweet"
-    else:
-        kind = event.kind
-    created_ms = default_ms if event.created_at is None else epoch_ms(event.created_at)
-    own_text = "" if kind == "retweet" else text  # a retweet's text is a copy of its parent's
-    return [Post(post_id, created_ms, kind, parent_id, own_text, root_id, event.expected_size)]
+    return [to_post(msgspec.convert(record, Event), default_ms)]
 
 
-def _other_post(named: str | int | None, own_id: str) -> str | None:
-    """Producers often give a source itself as its root or parent."""
-    if named is None:
-        return None
-    other = str(named)
-    return other if other and other != own_id else None
+def to_post(event: Event, default_ms: int) -> Post:
+    kind = event.kind or "post"
+    if kind == "delete":
+        return posts.delete(event.id)
+    at_ms = default_ms if event.created_at is None else epoch_ms(event.created_at)
+    if kind == "edit":
+        return posts.edit(event.id, at_ms, event.text, event.edit_id)
+    return posts.post(
+        event.id, at_ms, kind, event.parent_id, event.text, event.root_id, event.expected_size
+    )
 
 
 def encode(post: Post) -> bytes:
-    event = Event(
-        post.id,
-        post.parent_id,
-        post.root_id,
-        post.kind,
-        post.created_ms / 1000,
-        post.text or None,
-        post.expected_size,
-    )
+    event = Event(post.id, None, None, post.kind, post.created_ms / 1000, post.text or None)
+    if post.kind == "edit":
+        event.id, event.edit_id = post.parent_id or "", None if "\0" in post.id else post.id
+    else:
+        event.parent_id, event.root_id = post.parent_id, post.root_id
+        event.expected_size = post.expected_size
     return msgspec.json.encode(event)

@@ -4,48 +4,73 @@ import logging
 import time
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import faust
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
-from aiokafka.errors import CommitFailedError, IllegalStateError, KafkaError
+from aiokafka.errors import (
+    CommitFailedError,
+    IllegalStateError,
+    KafkaError,
+    NoOffsetForPartitionError,
+    OffsetOutOfRangeError,
+)
 
 from rumorwatch import metrics
-from rumorwatch.kafka.connection import HEARTBEAT_S, SESSION_TIMEOUT_S
+from rumorwatch.errors import DataLostError
+from rumorwatch.health import Pulses
+from rumorwatch.kafka.connection import security
+from rumorwatch.kafka.delivery import Record, deliver, mail_records
+from rumorwatch.pipeline.mailbox import Mailbox
+from rumorwatch.settings import Broker, Topics
 
 _COMMIT_EVERY_S = 1.0
-_POLL_MS = 100
+_POLL_MS = 250
 
 log = logging.getLogger(__name__)
 
 Batch = Mapping[TopicPartition, Sequence[ConsumerRecord]]
 
 
-class BatchReader(faust.Service):
-    """An offset is committed only after `process` has returned for its record."""
+@dataclass(frozen=True)
+class Context:
+    """What each part of a worker is given."""
 
-    def __init__(self, broker: str, topic: str, group: str, max_records: int) -> None:
+    app: faust.App
+    broker: Broker
+    topics: Topics
+    shards: int
+    pulses: Pulses
+
+
+class BatchReader(faust.Service):
+    """An offset is committed only after all that came of its record has been delivered."""
+
+    def __init__(self, context: Context, topic: str, group: str, max_records: int) -> None:
         super().__init__()
+        self.context = context
         self.topic = topic
-        self.polled_at: float | None = None
+        self.mailbox = Mailbox(context.shards)
         self.consumer = AIOKafkaConsumer(
             topic,
-            bootstrap_servers=broker.split(","),
+            bootstrap_servers=context.broker.servers.split(","),
             group_id=group,
             enable_auto_commit=False,
-            auto_offset_reset="earliest",
+            auto_offset_reset="none",
             isolation_level="read_committed",
             max_poll_records=max_records,
             max_poll_interval_ms=3_600_000,
             fetch_max_wait_ms=_POLL_MS,
-            session_timeout_ms=SESSION_TIMEOUT_S * 1000,
-            heartbeat_interval_ms=HEARTBEAT_S * 1000,
+            session_timeout_ms=round(context.broker.session_timeout * 1000),
+            heartbeat_interval_ms=round(context.broker.heartbeat * 1000),
             metadata_max_age_ms=30_000,
+            **security(context.broker),
         )
         self._processed: dict[TopicPartition, int] = {}
 
     @abstractmethod
-    async def process(self, batch: Batch, lags: Mapping[int, int]) -> None:
-        """Deliver all that the batch gives rise to. `lags` is what remains, by partition."""
+    async def process(self, batch: Batch, lags: Mapping[int, int]) -> list[Record]:
+        """Fill the mailbox, and return any other outputs. `lags` is what remains, by partition."""
 
     async def on_start(self) -> None:
         await self.consumer.start()
@@ -59,24 +84,42 @@ class BatchReader(faust.Service):
         await self.consumer.stop()
 
     async def _read(self) -> None:
-        committed_at = time.monotonic()
+        context, committed_at = self.context, time.monotonic()
         while not self.should_stop:
-            batch = await self.consumer.getmany(timeout_ms=_POLL_MS)
-            self.polled_at = time.monotonic()
-            lags = await self._lags()
-            await self.process(batch, lags)
+            context.pulses.beat(f"reading {self.topic}")
+            batch = await self._fetch()
+            positions, lags = await self._positions()
+            others = await self.process(batch, lags)
+            mail = mail_records(context.topics.mail, self.mailbox.take())
+            await deliver(context.app, [*mail, *others])
             metrics.LAG.labels(self.topic).set(sum(lags.values()))
-            self._processed.update({tp: records[-1].offset + 1 for tp, records in batch.items()})
+            self._processed.update(positions)
             if time.monotonic() - committed_at > _COMMIT_EVERY_S:
                 committed_at = time.monotonic()
                 await self._commit()
 
-    async def _lags(self) -> dict[int, int]:
-        lags = {}
+    async def _fetch(self) -> Batch:
+        try:
+            batch: Batch = await self.consumer.getmany(timeout_ms=_POLL_MS)
+        except NoOffsetForPartitionError as error:  # a partition that has just been added
+            if (tp := error.args[0]) in self.consumer.assignment():
+                await self.consumer.seek_to_beginning(tp)
+            return {}
+        except OffsetOutOfRangeError as error:
+            ((tp, offset),) = error.args[0].items()
+            raise DataLostError(
+                f"{tp.topic} no longer has offset {offset} of partition {tp.partition}, which we "
+                "had yet to read"
+            ) from None
+        return batch
+
+    async def _positions(self) -> tuple[dict[TopicPartition, int], dict[int, int]]:
+        positions, lags = {}, {}
         for tp in self.consumer.assignment():
             if (end := self.consumer.last_stable_offset(tp)) is not None:
-                lags[tp.partition] = max(end - await self.consumer.position(tp), 0)
-        return lags
+                positions[tp] = await self.consumer.position(tp)
+                lags[tp.partition] = max(end - positions[tp], 0)
+        return positions, lags
 
     async def _commit(self) -> None:
         owned = self.consumer.assignment()

@@ -36,8 +36,11 @@ log.cleaner.dedupe.buffer.size=16777216
 
 
 @contextmanager
-def running_broker(port: int, data_dir: Path) -> Iterator[subprocess.Popen[bytes]]:
-    """Yields once Kafka serves, and stops it afterwards. Data in `data_dir` is kept."""
+def running_broker(port: int, data_dir: Path, extra: str = "") -> Iterator[subprocess.Popen[bytes]]:
+    """Yields once Kafka serves, and stops it afterwards. Data in `data_dir` is kept.
+
+    `extra` is more lines of server.properties, which replace ours.
+    """
     java = [
         *("java", "-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"),
         *("-Djava.net.preferIPv4Stack=true", "-Dlog4j2.level=WARN", "-cp", kafka_classpath()),
@@ -45,7 +48,7 @@ def running_broker(port: int, data_dir: Path) -> Iterator[subprocess.Popen[bytes
     _check_free(port)
     data_dir.mkdir(parents=True, exist_ok=True)
     properties = _SERVER_PROPERTIES.format(host=LOOPBACK, port=port, controller_port=free_port())
-    (data_dir / "server.properties").write_text(properties)
+    (data_dir / "server.properties").write_text(properties + extra)
     log_path = data_dir / "kafka.log"
     with log_path.open("wb") as log:
         if not (data_dir / "log" / "meta.properties").exists():

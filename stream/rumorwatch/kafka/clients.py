@@ -1,64 +1,78 @@
-"""Publishing records and following alerts, with kafka-python."""
+"""Publishing and reading topics from the commands, with kafka-python."""
 
-import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 
 from rumorwatch.errors import BrokerError
-from rumorwatch.formats import MAX_RECORD_BYTES
+from rumorwatch.files.batch import Batch
+from rumorwatch.files.tally import Tally
+from rumorwatch.formats import native
 from rumorwatch.kafka.connection import kafka_client
 from rumorwatch.kafka.topics import ensure_topics
-from rumorwatch.settings import Topics
-from rumorwatch.sources import Batch
+from rumorwatch.settings import Broker, Topics
 
 _POLL_MS = 100
 _BYTES_PER_FLUSH = 4 * 2**20
-
-log = logging.getLogger(__name__)
-
-
-class Published(NamedTuple):
-    sent: int
-    too_large: int
+_LARGEST_SENT = 900_000  # a broker takes about a million bytes by default
+_RECORDS_PER_PARTITION = 64
 
 
-def publish(broker: str, topics: Topics, batches: Iterable[Batch]) -> Published:
-    """Send the records as they are, unkeyed and spread over all partitions."""
-    partitions = ensure_topics(broker, topics, [topics.raw])[topics.raw]
+class Publisher:
+    def __init__(self, producer: Any, topic: str, partitions: int) -> None:
+        self.sent = self._unconfirmed_bytes = 0
+        self._producer, self._topic, self._partitions = producer, topic, partitions
+        self._receipts: list[Any] = []
+
+    def send(self, values: Sequence[bytes], partition: int | None = None) -> None:
+        """Unkeyed and, unless one is named, spread over all partitions."""
+        for value in values:
+            spread = self.sent // _RECORDS_PER_PARTITION % self._partitions
+            chosen = spread if partition is None else partition
+            self._receipts.append(self._producer.send(self._topic, value, partition=chosen))
+            self.sent += 1
+        self._unconfirmed_bytes += sum(map(len, values))
+        if self._unconfirmed_bytes > _BYTES_PER_FLUSH:  # the producer's own buffer has no limit
+            self.confirm()
+
+    def confirm(self) -> None:
+        self._producer.flush()
+        if failed := [receipt for receipt in self._receipts if receipt.failed()]:
+            cause = failed[0].exception
+            raise BrokerError(f"{len(failed):,} records did not reach {self._topic}: {cause}")
+        self._receipts, self._unconfirmed_bytes = [], 0
+
+
+@contextmanager
+def publisher(broker: Broker, topics: Topics, name: str) -> Iterator[Publisher]:
+    partitions = ensure_topics(broker, topics, [name])[name]
     options = {"batch_size": 256 * 1024, "linger_ms": 2, "allow_auto_create_topics": False}
-    sent = too_large = unflushed = 0
-    receipts: list[Any] = []
     with kafka_client(KafkaProducer, broker, **options) as producer:
+        sender = Publisher(producer, name, partitions)
+        yield sender
+        sender.confirm()
 
-        def confirm() -> None:
-            producer.flush()
-            if failed := [receipt for receipt in receipts if receipt.failed()]:
-                cause = failed[0].exception
-                raise BrokerError(f"{len(failed):,} records did not reach {topics.raw}: {cause}")
-            receipts.clear()
 
-        for batch in batches:
-            for number, value, _ in batch.lines:
-                if len(value) > MAX_RECORD_BYTES:
-                    too_large += 1
-                    log.warning("%s, line %d: too large to send", batch.origin, number)
-                    continue
-                receipts.append(producer.send(topics.raw, value, partition=sent % partitions))
-                sent += 1
-                unflushed += len(value)
-            if unflushed > _BYTES_PER_FLUSH:  # the producer's own buffer has no limit
-                confirm()
-                unflushed = 0
-        confirm()
-    return Published(sent, too_large)
+def publish_events(sender: Publisher, batches: Iterable[Batch], tally: Tally) -> Iterator[int]:
+    """Send records as they are, bad ones too. Yields each batch's count of posts."""
+    for batch in batches:
+        large = [line for line in batch.lines if len(line.value) > _LARGEST_SENT]
+        fitting = [line for line in batch.lines if len(line.value) <= _LARGEST_SENT]
+        # A page that is too large for Kafka goes as its posts.
+        split = tally.posts(batch._replace(lines=large))
+        count = len(split) + len(tally.posts(batch._replace(lines=fitting)))
+        sender.send([*(line.value for line in fitting if line.value), *map(native.encode, split)])
+        if batch.on_delivery:
+            sender.confirm()
+            batch.on_delivery()
+        yield count
 
 
 @contextmanager
 def follow(
-    broker: str, topics: Topics, name: str, *, from_start: bool
+    broker: Broker, topics: Topics, name: str, *, from_start: bool
 ) -> Iterator[Iterator[list[bytes]]]:
     """Endless batches of a topic's values, some of them empty. No offset is committed."""
     count = ensure_topics(broker, topics, [name])[name]
@@ -76,3 +90,22 @@ def follow(
                 yield [record.value for record in records]
 
         yield batches()
+
+
+def count_partitions(broker: Broker, name: str) -> int:
+    with kafka_client(KafkaConsumer, broker, allow_auto_create_topics=False) as consumer:
+        if not (partitions := consumer.partitions_for_topic(name)):
+            raise BrokerError(f"Kafka has no topic {name} that we may read")
+        return len(partitions)
+
+
+def read_to_end(broker: Broker, name: str, partition: int | None = None) -> Iterator[Any]:
+    """The records that a topic, or one partition of it, holds now."""
+    indices = range(count_partitions(broker, name)) if partition is None else [partition]
+    options = {"auto_offset_reset": "earliest", "isolation_level": "read_committed"}
+    with kafka_client(KafkaConsumer, broker, fetch_max_wait_ms=_POLL_MS, **options) as consumer:
+        consumer.assign([TopicPartition(name, index) for index in indices])
+        ends = consumer.end_offsets(list(consumer.assignment()))
+        while any(consumer.position(tp) < end for tp, end in ends.items()):
+            for tp, records in consumer.poll(timeout_ms=_POLL_MS).items():
+                yield from (record for record in records if record.offset < ends[tp])

@@ -5,8 +5,8 @@ neither a cascade nor a post, but a page: all that one step changed. Each page n
 it, back to a snapshot. The last page of a step names the next mail offset, which commits the step.
 When the chain has grown to twice its snapshot, a new snapshot replaces it, so bytes stay linear.
 
-Pages never change and have random keys. A worker that writes after losing its partition makes a
-second chain, and cannot damage the first.
+Pages never change and have random keys, and each owner of a shard begins with its own snapshot.
+So a worker that writes after losing its partition cannot damage the next owner's chain.
 """
 
 from collections.abc import Iterator, Mapping
@@ -19,6 +19,7 @@ from rumorwatch.errors import StateError
 from rumorwatch.kafka import wire
 from rumorwatch.pipeline.state import Entry, ShardState
 
+PREFIX_BYTES = 4  # in the topic, a page's key starts with its partition
 _PAGE_OVERHEAD_BYTES = 4096  # a page costs about this much to recover, however little it holds
 _SMALLEST_CHAIN_BYTES = 4 * 2**20
 
@@ -48,35 +49,43 @@ class Journal:
         pages = {key: wire.load(value, _page, topic) for key, value in stored.items()}
         if other := {page.shards for page in pages.values()} - {shards}:
             raise StateError(
-                f"{topic} was written for {other.pop()} partitions and now has {shards}. "
-                "Internal topics cannot be repartitioned: start anew with another --app-id"
+                f"{topic} was written for {other.pop()} partitions and now has {shards}. To change "
+                "their number, run `rumorwatch resume --rebuild --partitions N`"
             )
-        keys = _newest_chain(pages)
-        self.head = keys[-1] if keys else None
-        self.next_offset = (pages[keys[-1]].next_offset or 0) if keys else 0
+        self._chain = [pages[key] for key in _newest_chain(pages)]
+        self.next_offset = (self._chain[-1].next_offset or 0) if self._chain else 0
         self._shards = shards
-        self._chain = [pages[key] for key in keys]
-        self._keys = list(stored)
-        self._bytes = sum(map(_cost, stored.values()))
-        self._snapshot_bytes = 0
-        for key in keys:
-            self._snapshot_bytes += _cost(stored[key])
-            if pages[key].next_offset is not None:
-                break
+        self._keys = set(stored)
+        self._head: bytes | None = None
+        self._bytes = self._snapshot_bytes = 0
 
     def restore(self) -> ShardState:
         chain, self._chain = self._chain, []
         return ShardState(entry for page in chain for entry in _entries.decode(page.entries))
 
+    def start_anew(self) -> None:
+        """Make the next step a snapshot, which leaves out all that has been erased."""
+        self._head = None
+
+    def absorb(self, found: "Journal") -> None:
+        """Replace the pages that another worker has written, which may have deleted ours."""
+        if foreign := found._keys - self._keys:
+            self._keys |= foreign
+            self.start_anew()
+
     def record(self, state: ShardState, next_offset: int) -> Step:
         """The pages that bring the table up to `state`."""
-        outgrown = self._bytes > 2 * self._snapshot_bytes + _SMALLEST_CHAIN_BYTES
-        snapshot = outgrown or self.head is None
+        if self._bytes > 2 * self._snapshot_bytes + _SMALLEST_CHAIN_BYTES:
+            self.start_anew()
         obsolete: list[bytes] = []
-        if snapshot:
-            obsolete, self._keys, self.head, self._bytes = self._keys, [], None, 0
-        *bodies, last = wire.packs(state.take_changes(everything=snapshot))
-        pages = dict(self._append(body, None) for body in bodies)
+        if snapshot := self._head is None:
+            obsolete, self._keys, self._bytes = list(self._keys), set(), 0
+        bodies = wire.packs(state.take_changes(everything=snapshot))
+        pages: dict[bytes, bytes] = {}
+        last = next(bodies)
+        for body in bodies:
+            pages.update([self._append(last, None)])
+            last = body
         commit = dict([self._append(last, next_offset)])
         self.next_offset = next_offset
         if snapshot:
@@ -84,15 +93,11 @@ class Journal:
         return Step(pages, commit, obsolete)
 
     def _append(self, entries: msgspec.Raw, next_offset: int | None) -> tuple[bytes, bytes]:
-        value = wire.dump(Page(self.head, entries, self._shards, next_offset))
-        self.head = uuid4().bytes
-        self._keys.append(self.head)
-        self._bytes += _cost(value)
-        return self.head, value
-
-
-def _cost(page: bytes) -> int:
-    return len(page) + _PAGE_OVERHEAD_BYTES
+        value = wire.dump(Page(self._head, entries, self._shards, next_offset))
+        self._head = uuid4().bytes
+        self._keys.add(self._head)
+        self._bytes += len(value) + _PAGE_OVERHEAD_BYTES
+        return self._head, value
 
 
 def _newest_chain(pages: Mapping[bytes, Page]) -> list[bytes]:

@@ -1,13 +1,11 @@
 """The Faust table that holds every shard's journal."""
 
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 
 import faust
 
 from rumorwatch.kafka.delivery import Record, deliver
-from rumorwatch.kafka.journal import Step
-
-_PREFIX_BYTES = 4
+from rumorwatch.kafka.journal import PREFIX_BYTES, Step
 
 
 class PageTable:
@@ -22,15 +20,18 @@ class PageTable:
         )
         self.topic: str = self._table.changelog_topic.get_topic_name()
 
-    def by_partition(self, owned: Iterable[int]) -> dict[int, dict[bytes, bytes]]:
-        """The pages of the owned partitions. Those of the others are dropped from memory."""
-        pages: dict[int, dict[bytes, bytes]] = {partition: {} for partition in owned}
-        for key, value in list(self._table.data.items()):
-            partition = int.from_bytes(key[:_PREFIX_BYTES])
-            if partition in pages and value:
-                pages[partition][key[_PREFIX_BYTES:]] = value
-            else:
-                del self._table.data[key]
+    def take_recovered(self) -> dict[int, dict[bytes, bytes]]:
+        """For each partition that we own, the pages that Faust has just read.
+
+        Those are all of a partition that is new to us, and otherwise what was written since the
+        last recovery. The table does not keep them: they would double a worker's memory.
+        """
+        owned = self._app.tables.recovery.active_tps  # type: ignore[attr-defined]
+        pages: dict[int, dict[bytes, bytes]] = {tp.partition: {} for tp in owned}
+        for key, value in self._table.data.items():
+            if value and (partition := int.from_bytes(key[:PREFIX_BYTES])) in pages:
+                pages[partition][key[PREFIX_BYTES:]] = value
+        self._table.data.clear()
         return pages
 
     async def save(self, steps: Mapping[int, Step]) -> None:
@@ -41,13 +42,8 @@ class PageTable:
     async def _write(self, changes: Mapping[int, Mapping[bytes, bytes | None]]) -> None:
         # `table[key] = value` only queues a changelog record, and hides a failed delivery.
         records = [
-            Record(self.topic, value, partition.to_bytes(_PREFIX_BYTES) + key, partition)
+            Record(self.topic, value, partition.to_bytes(PREFIX_BYTES) + key, partition)
             for partition, pages in changes.items()
             for key, value in pages.items()
         ]
         await deliver(self._app, records)
-        for record in records:
-            if record.value is None:
-                self._table.data.pop(record.key, None)
-            else:
-                self._table.data[record.key] = record.value

@@ -1,38 +1,35 @@
-"""The score role: requests in, judgements back to the shards. It keeps no state."""
+"""The score role: requests in, answers back to the shards. It keeps only caches."""
 
+import time
 from collections.abc import Mapping
 
-import faust
-
 from rumorwatch import metrics
-from rumorwatch.kafka.batch_reader import Batch, BatchReader
-from rumorwatch.kafka.delivery import deliver, mail_records
+from rumorwatch.kafka.batch_reader import Batch, BatchReader, Context
+from rumorwatch.kafka.delivery import Record
 from rumorwatch.kafka.scorer_process import ScorerProcess
-from rumorwatch.pipeline.mailbox import Mailbox
-from rumorwatch.settings import Topics
 
-_REQUESTS_PER_BATCH = 512
+_REQUESTS_PER_BATCH = {"cpu": 128, "cuda": 1024}
 
 
 class ScoreReader(BatchReader):
     """There is no wait for a batch to fill: the next one forms while the model works."""
 
-    def __init__(
-        self, app: faust.App, broker: str, topics: Topics, shards: int, scorer: ScorerProcess
-    ) -> None:
-        super().__init__(broker, topics.requests, f"{topics.app_id}-score", _REQUESTS_PER_BATCH)
-        self._app = app
-        self._topics = topics
-        self._mailbox = Mailbox(shards)
+    def __init__(self, context: Context, scorer: ScorerProcess, device: str) -> None:
+        topics, self._limit = context.topics, _REQUESTS_PER_BATCH[device]
+        super().__init__(context, topics.requests, topics.group("score"), self._limit)
         self._scorer = scorer
+        self._forgot_at = time.monotonic()
 
-    async def process(self, batch: Batch, lags: Mapping[int, int]) -> None:
-        requests = [record.value for records in batch.values() for record in records]
-        if not requests:
-            return
-        metrics.BATCH_SIZE.labels("score").observe(len(requests))
-        with metrics.STAGE_SECONDS.labels("score").time():
-            results = await self._scorer.score(requests, self.topic)
-        for scored in results:
-            self._mailbox.send(scored.look.cascade_id, scored)
-        await deliver(self._app, mail_records(self._topics.mail, self._mailbox.take()))
+    async def process(self, batch: Batch, lags: Mapping[int, int]) -> list[Record]:
+        if time.monotonic() - self._forgot_at > self.context.topics.erase_period:
+            self._forgot_at = time.monotonic()
+            await self._scorer.forget_texts()
+        # A record with no value only closes a segment.
+        if requests := [r.value for records in batch.values() for r in records if r.value]:
+            metrics.BATCH_SIZE.labels("score").observe(len(requests))
+            metrics.BATCH_FILL.observe(len(requests) / self._limit)
+            with metrics.STAGE_SECONDS.labels("score").time():
+                answers = await self._scorer.score(requests, self.topic)
+            for scored in answers:
+                self.mailbox.send(scored.look.cascade_id, scored)
+        return []

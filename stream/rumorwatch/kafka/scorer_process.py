@@ -1,48 +1,84 @@
 """The model in a child process. In a thread it would fight the event loop for the interpreter."""
 
 import asyncio
+import gc
+import logging
 import multiprocessing
 import os
 import signal
 import threading
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from functools import cache
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
-from rumornet.cascade.graph import Cascade
-from rumornet.cascade.post import Post
-from rumornet.inference.alarm import AlarmSettings
+from rumorwatch import metrics
 from rumorwatch.kafka import wire
 from rumorwatch.pipeline.messages import Scored, ScoreRequest
+from rumorwatch.settings import Scoring
 
 if TYPE_CHECKING:
-    from rumornet.inference.scorer import Scorer
+    from rumorwatch.judge import Judge
 
-_Settings = tuple[Path, str, AlarmSettings]
+Result = TypeVar("Result")
 _request = msgspec.msgpack.Decoder(ScoreRequest)
+_answers = msgspec.msgpack.Decoder(list[Scored])
+
+log = logging.getLogger(__name__)
 
 
 class ScorerProcess:
-    def __init__(self, model: Path, device: str, alarm: AlarmSettings) -> None:
-        self._settings = (model, device, alarm)
-        self._pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _follow_parent)
+    def __init__(self, scoring: Scoring) -> None:
+        self._scoring = scoring
+        self._pool = _new_pool()
 
     async def warm_up(self) -> str:
-        """Load the model and run it once. Returns the device that it is on."""
-        return await asyncio.wrap_future(self._pool.submit(_warm_up, self._settings))
+        """Load the model and run it once. Returns the kind of device that it is on."""
+        version, device, backend, gpu_bytes = await self._call(_warm_up)
+        log.info("Model %s is on %s (%s)", version, device, backend)
+        metrics.MODEL.clear()
+        metrics.MODEL.labels(version, device, backend).set(1)
+        metrics.GPU_MEMORY.set(gpu_bytes)
+        return device
 
-    async def score(self, requests: list[bytes], topic: str) -> list[Scored]:
-        future = self._pool.submit(_score, self._settings, requests, topic)
-        return await asyncio.wrap_future(future)
+    async def score(self, requests: list[bytes], topic: str, tries: int = 2) -> list[Scored]:
+        """If the child dies, as it does when memory runs out, a new one takes half the batch."""
+        try:
+            answers, gpu_bytes = await self._call(_score, requests, topic, not tries)
+        except BrokenProcessPool:
+            if not tries:
+                raise
+            log.warning(
+                "The scoring process died on a batch of %d; starting another", len(requests)
+            )
+            self._pool = _new_pool()
+            await self.warm_up()
+            if len(requests) == 1:
+                return await self.score(requests, topic, tries - 1)
+            half = len(requests) // 2
+            first = await self.score(requests[:half], topic)
+            return first + await self.score(requests[half:], topic)
+        metrics.GPU_MEMORY.set(gpu_bytes)
+        return _answers.decode(answers)
+
+    async def forget_texts(self) -> None:
+        await self._call(_forget_texts)
 
     def kill(self) -> None:
         """A batch that is cut short is read again: its offsets are not committed."""
         for child in multiprocessing.active_children():
             child.kill()
         self._pool.shutdown(cancel_futures=True)
+
+    async def _call(self, function: Callable[..., Result], *arguments: Any) -> Result:
+        return await asyncio.wrap_future(self._pool.submit(function, self._scoring, *arguments))
+
+
+def _new_pool() -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _follow_parent)
 
 
 def _follow_parent() -> None:
@@ -59,20 +95,26 @@ def _follow_parent() -> None:
 
 
 @cache
-def _scorer(settings: _Settings) -> "Scorer":
-    from rumornet.inference.scorer import Scorer  # only this process pays for torch
+def _judge(scoring: Scoring) -> "Judge":
+    from rumorwatch.judge import Judge  # only this process pays for torch
 
-    return Scorer.load(*settings)
-
-
-def _warm_up(settings: _Settings) -> str:
-    scorer = _scorer(settings)
-    cascade = Cascade([Post("1", 0, text="Warming up"), Post("2", 1, "reply", "1", "Ready")])
-    scorer.score([cascade.view()])
-    return str(scorer.device)
+    return Judge.load(scoring)
 
 
-def _score(settings: _Settings, records: list[bytes], topic: str) -> list[Scored]:
+def _warm_up(scoring: Scoring) -> tuple[str, str, str, int]:
+    judge = _judge(scoring)
+    judge.warm_up()
+    gc.freeze()  # a full collection of torch's and transformers' objects takes 0.2 s
+    scorer = judge.scorer
+    return scorer.manifest.version, scorer.device.type, scorer.encoder.backend, judge.gpu_bytes()
+
+
+def _score(scoring: Scoring, records: list[bytes], topic: str, give_up: bool) -> tuple[bytes, int]:
+    judge = _judge(scoring)
     requests = [wire.load(record, _request, topic) for record in records]
-    judgements = _scorer(settings).score([request.view for request in requests])
-    return [Scored(r.look, j) for r, j in zip(requests, judgements, strict=True)]
+    answers = [judge.give_up(request) for request in requests] if give_up else judge(requests)
+    return msgspec.msgpack.encode(answers), judge.gpu_bytes()
+
+
+def _forget_texts(scoring: Scoring) -> None:
+    _judge(scoring).forget_texts()

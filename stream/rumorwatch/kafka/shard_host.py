@@ -8,7 +8,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
 
@@ -19,17 +19,20 @@ from faust.types import TP
 from rumornet.cascade.forecast import SizeForecast
 from rumorwatch import metrics
 from rumorwatch.clocks import now_ms
-from rumorwatch.errors import StateError
+from rumorwatch.errors import DataLostError
 from rumorwatch.kafka import wire
+from rumorwatch.kafka.batch_reader import Context
 from rumorwatch.kafka.delivery import Record, deliver, mail_records
-from rumorwatch.kafka.journal import Journal
+from rumorwatch.kafka.journal import Journal, Step
 from rumorwatch.kafka.page_table import PageTable
 from rumorwatch.pipeline.messages import Message
 from rumorwatch.pipeline.shard import Outputs, Shard
-from rumorwatch.settings import Rules, Topics
+from rumorwatch.settings import Rules
 
 _MAX_UNSAVED_BYTES = 2 * 2**20
 _REWIND_EVERY_S = 2.0
+_REPORT_EVERY_S = 0.1
+_GROWING = "growing cascades"
 
 _mail = msgspec.msgpack.Decoder(list[Message])
 log = logging.getLogger(__name__)
@@ -40,15 +43,16 @@ class _Hosted:
     shard: Shard
     journal: Journal
     next_offset: int
+    saved_offset: int
     rewound_at: float = -_REWIND_EVERY_S
+    renewed_at: float = field(default_factory=time.monotonic)
 
 
 class ShardHost(faust.Service):
-    def __init__(
-        self, app: faust.App, topics: Topics, shards: int, rules: Rules, forecast: SizeForecast
-    ) -> None:
+    def __init__(self, context: Context, rules: Rules, forecast: SizeForecast) -> None:
         super().__init__()
-        self._app, self._topics, self._shards = app, topics, shards
+        app, topics, shards = context.app, context.topics, context.shards
+        self._app, self._topics, self._shards, self._pulses = app, topics, shards, context.pulses
         self._rules, self._forecast = rules, forecast
         self._table = PageTable(app, shards, self._after_recovery)
         self._hosted: dict[int, _Hosted] = {}
@@ -56,11 +60,15 @@ class ShardHost(faust.Service):
         self._unsaved_bytes = 0
         self._work_to_save = asyncio.Event()
         self._saving = asyncio.Lock()
+        self._reported_at = 0.0
         mail = app.topic(topics.mail, key_type=bytes, value_type=bytes, value_serializer="raw")
         app.agent(mail, name="shards")(self._agent)
 
     async def on_start(self) -> None:
         self.add_future(self._save_forever())
+
+    def saved_offsets(self) -> dict[int, int]:
+        return {partition: hosted.saved_offset for partition, hosted in self._hosted.items()}
 
     async def _agent(self, stream: Any) -> None:
         try:
@@ -101,13 +109,18 @@ class ShardHost(faust.Service):
         hosted.rewound_at = time.monotonic()
         earliest = (await self._app.consumer.earliest_offsets(tp))[tp]
         if earliest > hosted.next_offset:
-            raise StateError(
-                f"Kafka has lost data: {self._table.topic} has partition {tp.partition} of "
-                f"{tp.topic} up to offset {hosted.next_offset}, and that topic now starts at "
-                f"{earliest}. Start anew with another --app-id"
-            )
+            raise self._loss(tp, hosted.next_offset, f"starts at {earliest}")
+        if not hosted.next_offset:
+            log.warning("%s has no state for %s; rebuilding it from there", self._table.topic, tp)
         log.info("Reading %s again from offset %d", tp, hosted.next_offset)
         await self._app.consumer.seek_wait({tp: hosted.next_offset})
+
+    def _loss(self, tp: TP, next_offset: int, extent: str) -> DataLostError:
+        return DataLostError(
+            f"{self._table.topic} has read partition {tp.partition} of {tp.topic} up to offset "
+            f"{next_offset}, and that partition now {extent}",
+            rebuild=True,
+        )
 
     async def _save_forever(self) -> None:
         try:
@@ -129,9 +142,7 @@ class ShardHost(faust.Service):
                     if hosted.next_offset > hosted.journal.next_offset
                 }
                 outputs = [hosted.shard.take_outputs() for hosted in moved.values()]
-                steps = {
-                    p: h.journal.record(h.shard.state, h.next_offset) for p, h in moved.items()
-                }
+                steps = {partition: self._record(hosted) for partition, hosted in moved.items()}
             try:
                 with metrics.STAGE_SECONDS.labels("deliver").time():
                     await deliver(self._app, self._records(outputs))
@@ -140,9 +151,20 @@ class ShardHost(faust.Service):
             except BaseException:
                 self._hosted.clear()  # no later step may build on this one
                 raise
+            for hosted in moved.values():
+                hosted.saved_offset = hosted.journal.next_offset
             for event in events:
                 event.ack()
-            self._report()
+            if moved:
+                self._pulses.beat(_GROWING)
+            if time.monotonic() - self._reported_at > _REPORT_EVERY_S:
+                self._report()
+
+    def _record(self, hosted: _Hosted) -> Step:
+        if time.monotonic() - hosted.renewed_at > self._topics.erase_period:
+            hosted.renewed_at = time.monotonic()
+            hosted.journal.start_anew()
+        return hosted.journal.record(hosted.shard.state, hosted.next_offset)
 
     def _records(self, outputs: list[Outputs]) -> Iterator[Record]:
         topics = self._topics
@@ -156,7 +178,9 @@ class ShardHost(faust.Service):
         yield from mail_records(topics.mail, map(chain.from_iterable, by_shard))
 
     def _report(self) -> None:
-        metrics.LIVE_CASCADES.set(sum(len(h.shard.state.cascades) for h in self._hosted.values()))
+        self._reported_at = time.monotonic()
+        states = [hosted.shard.state for hosted in self._hosted.values()]
+        metrics.LIVE_CASCADES.set(sum(len(state.cascades) for state in states))
         owned = self._app.consumer.assignment()
         lags = [
             (self._app.consumer.highwater(tp) or 0) - hosted.next_offset
@@ -168,17 +192,27 @@ class ShardHost(faust.Service):
     async def _after_recovery(self) -> None:
         """Runs after every rebalance, before mail flows. Faust drops what this raises."""
         try:
-            await self._save()
-            owned = [tp.partition for tp in self._app.assignor.assigned_actives()]
-            pages = self._table.by_partition(owned)
-            self._hosted = {p: self._restore(p, stored) for p, stored in pages.items()}
+            async with self._saving:
+                stored = self._table.take_recovered()
+                self._hosted = {p: h for p, h in self._hosted.items() if p in stored}
+                while stored:
+                    self._restore(*stored.popitem())
+            tps = [TP(self._topics.mail, partition) for partition in self._hosted]
+            for tp, end in (await self._app.consumer.highwaters(*tps)).items():
+                if end < (next_offset := self._hosted[tp.partition].next_offset):
+                    raise self._loss(tp, next_offset, f"ends at {end}")
+            (self._pulses.beat if tps else self._pulses.rest)(_GROWING)
+            self._report()
         except Exception as error:
             await self._fail(error)
 
-    def _restore(self, partition: int, stored: dict[bytes, bytes]) -> _Hosted:
+    def _restore(self, partition: int, stored: dict[bytes, bytes]) -> None:
         journal = Journal(stored, self._table.topic, self._shards)
         kept = self._hosted.get(partition)
-        if kept and kept.journal.head == journal.head:
-            return kept
+        if kept and kept.next_offset >= journal.next_offset:
+            kept.journal.absorb(journal)
+            return
+        if kept:
+            journal.absorb(kept.journal)
         shard = Shard(journal.restore(), self._rules, self._forecast, partition, self._shards)
-        return _Hosted(shard, journal, journal.next_offset)
+        self._hosted[partition] = _Hosted(shard, journal, journal.next_offset, journal.next_offset)

@@ -1,48 +1,98 @@
-"""Creating the topics that are missing."""
+"""Creating the topics that are missing, and keeping ours set up as our promises need."""
 
+import logging
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 from kafka import KafkaAdminClient
-from kafka.errors import TopicAlreadyExistsError
+from kafka.admin import ConfigResource, ConfigResourceType
+from kafka.errors import AuthorizationError, PolicyViolationError, TopicAlreadyExistsError
 
 from rumorwatch.errors import BrokerError
 from rumorwatch.kafka.connection import kafka_client
-from rumorwatch.settings import Topics
+from rumorwatch.settings import Broker, Topics
 
 _APPEND_TIME = {"message.timestamp.type": "LogAppendTime"}
 _WEEK_MS = str(7 * 24 * 3600 * 1000)
 
+log = logging.getLogger(__name__)
 
-def ensure_topics(broker: str, topics: Topics, names: Sequence[str]) -> dict[str, int]:
-    """Create those of `names` that are missing, and return each one's count of partitions."""
-    configs = {
+
+def _needed(topics: Topics) -> dict[str, dict[str, str]]:
+    """Kafka deletes and compacts only closed segments, so each is closed within a period."""
+    period_ms = str(round(topics.erase_period * 1000))
+    queue = {"cleanup.policy": "delete", "segment.ms": period_ms}
+    table = {"cleanup.policy": "compact", "segment.ms": period_ms}
+    return {
+        topics.mail: queue | _APPEND_TIME,
+        topics.requests: queue | _APPEND_TIME,
+        topics.state: table | {"max.compaction.lag.ms": period_ms, "min.compaction.lag.ms": "0"},
+    }
+
+
+def _initial(topics: Topics, name: str) -> dict[str, str]:
+    preferred = {
+        topics.feedback: {"retention.ms": "-1"},
         topics.mail: {"retention.ms": _WEEK_MS},
         topics.requests: {"retention.ms": _WEEK_MS},
-        # Small segments, because only closed ones are compacted and recovery reads them all.
-        topics.state: {"cleanup.policy": "compact", "segment.bytes": str(16 * 2**20)},
+        topics.state: {"segment.bytes": str(16 * 2**20)},  # recovery reads what is not compacted
     }
+    return _APPEND_TIME | preferred.get(name, {}) | _needed(topics).get(name, {})
+
+
+def create_missing(admin: Any, topics: Topics, names: Sequence[str]) -> dict[str, int]:
+    """Returns each topic's count of partitions. The cluster sets the replication factor."""
+    existing = set(admin.list_topics())
+    refused = []
+    for name in (name for name in names if name not in existing):
+        configs = _initial(topics, name)
+        try:
+            with suppress(TopicAlreadyExistsError):  # another process got there first
+                admin.create_topics(
+                    {name: {"num_partitions": topics.partitions, "configs": configs}}
+                )
+        except (AuthorizationError, PolicyViolationError):
+            refused.append(f"{name} ({_spelled(configs)})")
+    if refused:
+        raise BrokerError(
+            f"Kafka does not let us see or create some topics. Have them created, with "
+            f"{topics.partitions} partitions, and grant us their use: {'; '.join(refused)}"
+        )
+    admin.wait_for_topics(names)
+    return {t["name"]: len(t["partitions"]) for t in admin.describe_topics(list(names))}
+
+
+def ensure_topics(broker: Broker, topics: Topics, names: Sequence[str]) -> dict[str, int]:
     with kafka_client(KafkaAdminClient, broker) as admin:
-        existing = set(admin.list_topics())
-        for name in names:
-            if name not in existing:
-                settings = {
-                    "num_partitions": topics.partitions,
-                    "configs": _APPEND_TIME | configs.get(name, {}),
-                }
-                with suppress(TopicAlreadyExistsError):  # another process got there first
-                    admin.create_topics({name: settings})
-        admin.wait_for_topics(names)
-        return {t["name"]: len(t["partitions"]) for t in admin.describe_topics(list(names))}
+        return create_missing(admin, topics, names)
 
 
-def ensure_worker_topics(broker: str, topics: Topics) -> int:
-    """Returns the number of shards."""
-    names = [topics.raw, topics.alerts, topics.rejected, topics.mail, topics.requests, topics.state]
-    partitions = ensure_topics(broker, topics, names)
+def ensure_worker_topics(admin: Any, topics: Topics) -> dict[str, int]:
+    users = [topics.raw, topics.alerts, topics.rejected, topics.feedback]
+    partitions = create_missing(admin, topics, [*users, *_needed(topics)])
     if partitions[topics.mail] != partitions[topics.state]:
         raise BrokerError(
             f"{topics.mail} has {partitions[topics.mail]} partitions and {topics.state} has "
-            f"{partitions[topics.state]}; they must have the same number"
+            f"{partitions[topics.state]}; they must have the same number. Run `rumorwatch "
+            "resume --rebuild` with the --partitions that you want"
         )
-    return partitions[topics.mail]
+    return partitions
+
+
+def configure_internal_topics(admin: Any, topics: Topics) -> None:
+    for name, needed in _needed(topics).items():
+        found = admin.describe_configs(
+            [ConfigResource(ConfigResourceType.TOPIC, name)], config_filter="all"
+        )["topic"][name]
+        if not found:
+            raise BrokerError(f"we may not read the settings of {name}: grant DescribeConfigs")
+        if wrong := {key: value for key, value in needed.items() if found[key]["value"] != value}:
+            log.info("Setting %s on %s", _spelled(wrong), name)
+            resource = ConfigResource(ConfigResourceType.TOPIC, name, wrong)
+            if (outcome := admin.alter_configs([resource])["topic"][name]) != "OK":
+                raise BrokerError(f"set {_spelled(wrong)} on {name}; we could not: {outcome}")
+
+
+def _spelled(configs: dict[str, str]) -> str:
+    return ", ".join(f"{key}={value}" for key, value in configs.items())

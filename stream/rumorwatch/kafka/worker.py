@@ -4,40 +4,53 @@ import asyncio
 import gc
 import logging
 import signal
+import time
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
 import faust
+import faust.auth
+from aiokafka import TopicPartition
+from aiokafka.errors import KafkaError
+from kafka import KafkaAdminClient
 
-from rumornet.inference.alarm import AlarmSettings
 from rumornet.inference.manifest import read_manifest
-from rumorwatch.health import serve_health
-from rumorwatch.kafka.batch_reader import BatchReader
-from rumorwatch.kafka.connection import HEARTBEAT_S, SESSION_TIMEOUT_S
+from rumorwatch import metrics
+from rumorwatch.errors import BrokerError, BrokerUnreachableError
+from rumorwatch.health import Pulses, serve_health
+from rumorwatch.kafka.batch_reader import BatchReader, Context
+from rumorwatch.kafka.connection import kafka_client, security
+from rumorwatch.kafka.eraser import Eraser
+from rumorwatch.kafka.feedback_reader import FeedbackReader
 from rumorwatch.kafka.intake import Intake
+from rumorwatch.kafka.offsets import check_places
 from rumorwatch.kafka.score_reader import ScoreReader
 from rumorwatch.kafka.scorer_process import ScorerProcess
 from rumorwatch.kafka.shard_host import ShardHost
-from rumorwatch.kafka.topics import ensure_worker_topics
-from rumorwatch.settings import Rules, Topics
+from rumorwatch.kafka.topics import configure_internal_topics, ensure_worker_topics
+from rumorwatch.settings import Broker, Rules, Scoring, Topics
 
-_DRAIN_S = 7.0
+_DRAIN_S = 6.0
+_PROBE_EVERY_S = 1.0
+_UNREADY_AFTER_S = 5.0
+_REACHING = "reaching Kafka"
+_JOINING = "joining the consumer group"
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class WorkerSettings:
-    broker: str
+    broker: Broker
     role: Literal["all", "graph", "score"]
-    model: Path
-    device: str
     metrics_host: str
     metrics_port: int
+    stall_after: float
     topics: Topics
     rules: Rules
-    alarm: AlarmSettings
+    scoring: Scoring
 
 
 class _App(faust.App):
@@ -48,30 +61,54 @@ class _App(faust.App):
 class Worker:
     def __init__(self, settings: WorkerSettings) -> None:
         self._settings = settings
-        self._manifest = read_manifest(settings.model)
+        self._manifest = read_manifest(settings.scoring.model)
         self._app: faust.App | None = None
         self._readers: list[BatchReader] = []
+        self._pulses = Pulses()
         self._started = False
 
     def run(self) -> None:
         """Returns after SIGINT or SIGTERM; raises if the application fails."""
         settings = self._settings
         gc.set_threshold(100_000, 50, 100)  # state is millions of objects, none in a cycle
+        metrics.STALLED.set_function(lambda: self._pulses.silence()[0])
         with serve_health(settings.metrics_host, settings.metrics_port, self._fault, self._unready):
-            shards = ensure_worker_topics(settings.broker, settings.topics)
-            scorer = ScorerProcess(settings.model, settings.device, settings.alarm)
+            partitions = self._set_up_kafka()
+            scorer = ScorerProcess(settings.scoring)
             try:
                 # Not asyncio.run, which would wait for tasks that Faust leaves behind.
-                asyncio.new_event_loop().run_until_complete(self._serve(shards, scorer))
+                asyncio.new_event_loop().run_until_complete(self._serve(partitions, scorer))
+            except KafkaError as error:
+                raise BrokerError(
+                    f"Kafka failed; what was not finished will be redone: {error}"
+                ) from error
             finally:
                 scorer.kill()
 
-    async def _serve(self, shards: int, scorer: ScorerProcess) -> None:
+    def _set_up_kafka(self) -> dict[str, int]:
+        """Waits for the broker. Returns each topic's count of partitions."""
+        settings = self._settings
+        self._pulses.beat(_REACHING)
+        while True:
+            try:
+                with kafka_client(KafkaAdminClient, settings.broker) as admin:
+                    partitions = ensure_worker_topics(admin, settings.topics)
+                    if settings.role != "score":
+                        configure_internal_topics(admin, settings.topics)
+                    check_places(admin, settings.topics, settings.role)
+            except BrokerUnreachableError as error:
+                log.warning("Waiting: %s", error)
+                time.sleep(_PROBE_EVERY_S)
+            else:
+                self._pulses.rest(_REACHING)
+                return partitions
+
+    async def _serve(self, partitions: Mapping[str, int], scorer: ScorerProcess) -> None:
         stop = asyncio.Event()
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
         app = self._app = self._make_app()
-        working = asyncio.create_task(self._work(app, shards, scorer))
+        working = asyncio.create_task(self._work(app, partitions, scorer))
         stopping = asyncio.create_task(stop.wait())
         await asyncio.wait([working, stopping], return_when=asyncio.FIRST_COMPLETED)
         self._started = False
@@ -81,31 +118,50 @@ class Worker:
         if not stop.is_set():
             working.result()
 
-    async def _work(self, app: faust.App, shards: int, scorer: ScorerProcess) -> None:
+    async def _work(
+        self, app: faust.App, partitions: Mapping[str, int], scorer: ScorerProcess
+    ) -> None:
         """Never returns. Faust reports a crash only by a flag, even one while it starts."""
-        starting = asyncio.create_task(self._start(app, shards, scorer))
+        running = asyncio.create_task(self._start(app, partitions, scorer))
         while app.crash_reason is None:
             await asyncio.sleep(0.1)
-            if starting.done():
-                starting.result()
+            if running.done():
+                running.result()
         raise app.crash_reason
 
-    async def _start(self, app: faust.App, shards: int, scorer: ScorerProcess) -> None:
+    async def _start(
+        self, app: faust.App, partitions: Mapping[str, int], scorer: ScorerProcess
+    ) -> None:
         settings = self._settings
-        broker, topics = settings.broker, settings.topics
+        broker, topics, rules = settings.broker, settings.topics, settings.rules
+        context = Context(app, broker, topics, partitions[topics.mail], self._pulses)
+        # A damaged model is refused before this worker takes any partition from another.
+        if settings.role != "graph":
+            self._readers.append(ScoreReader(context, scorer, await scorer.warm_up()))
+        services: list[faust.Service] = []
         if settings.role != "score":
-            host = ShardHost(app, topics, shards, settings.rules, self._manifest.forecast)
+            host = ShardHost(context, rules, self._manifest.forecast)
             await app.add_runtime_dependency(host)
-            self._readers.append(Intake(app, broker, topics, shards))
-        if settings.role == "graph":
-            await app.start()
-        else:
-            self._readers.append(ScoreReader(app, broker, topics, shards, scorer))
-            device, _ = await asyncio.gather(scorer.warm_up(), app.start())
-            log.info("Model %s is on %s", self._manifest.version, device)
-        await asyncio.gather(*map(app.add_runtime_dependency, self._readers))
+            self._readers += [
+                kind(context, rules.include_text) for kind in (Intake, FeedbackReader)
+            ]
+            services.append(Eraser(app, broker, topics, partitions, host))
+        self._pulses.beat(_JOINING)
+        await app.start()
+        await asyncio.gather(*map(app.add_runtime_dependency, [*self._readers, *services]))
+        self._pulses.rest(_JOINING)
         self._started = True
         log.info("Ready as role %s", settings.role)
+        await self._probe_broker(self._readers[0])
+
+    async def _probe_broker(self, reader: BatchReader) -> None:
+        """Never returns. To a consumer, a broker that is gone looks like an idle topic."""
+        self._pulses.beat(_REACHING)
+        while True:
+            await asyncio.sleep(_PROBE_EVERY_S)
+            with suppress(KafkaError):
+                await reader.consumer.end_offsets([TopicPartition(reader.topic, 0)])
+                self._pulses.beat(_REACHING)
 
     async def _drain(self, app: faust.App) -> None:
         await asyncio.gather(*(reader.stop() for reader in self._readers))
@@ -115,14 +171,15 @@ class Worker:
         settings = self._settings
         app = _App(
             settings.topics.app_id,
-            broker=[f"kafka://{server}" for server in settings.broker.split(",")],
+            broker=[f"kafka://{server}" for server in settings.broker.servers.split(",")],
+            broker_credentials=_credentials(settings.broker),
             store="memory://",
             web_enabled=False,
             topic_allow_declare=False,
             topic_disable_leader=True,
             table_standby_replicas=0,
-            broker_session_timeout=SESSION_TIMEOUT_S,
-            broker_heartbeat_interval=HEARTBEAT_S,
+            broker_session_timeout=settings.broker.session_timeout,
+            broker_heartbeat_interval=settings.broker.heartbeat,
             broker_commit_interval=1.0,
             producer_max_batch_size=256 * 1024,
             producer_request_timeout=120,
@@ -133,10 +190,27 @@ class Worker:
         return app
 
     def _fault(self) -> str | None:
-        crash = self._app and self._app.crash_reason
-        return f"failed: {type(crash).__name__}" if crash else None
+        if crash := self._app and self._app.crash_reason:
+            return f"failed: {type(crash).__name__}"
+        seconds, activity = self._pulses.silence()
+        return f"stalled: {activity}" if seconds > self._settings.stall_after else None
 
     def _unready(self) -> str | None:
+        if self._pulses.silence(_REACHING)[0] > _UNREADY_AFTER_S:
+            return "cannot reach Kafka"
         if not self._started or self._app is None:
             return "starting or stopping"
         return "rebalancing" if self._app.rebalancing else self._fault()
+
+
+def _credentials(broker: Broker) -> faust.auth.Credentials | None:
+    options = security(broker)
+    context = options.get("ssl_context")
+    if "sasl_mechanism" not in options:
+        return faust.SSLCredentials(context) if context else None
+    return faust.SASLCredentials(
+        username=options["sasl_plain_username"],
+        password=options["sasl_plain_password"],
+        mechanism=options["sasl_mechanism"],
+        ssl_context=context,
+    )

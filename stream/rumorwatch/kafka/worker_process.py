@@ -3,7 +3,7 @@
 import http.client
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,9 +42,11 @@ class WorkerProcess:
 
 
 @contextmanager
-def worker_process(broker: str, log_folder: Path, *options: str) -> Iterator[WorkerProcess]:
+def worker_process(
+    broker: str, log_folder: Path, *options: str, program: Sequence[str] = RUMORWATCH
+) -> Iterator[WorkerProcess]:
     port = free_port()
-    command = [*RUMORWATCH, "worker", "--broker", broker, *options]
+    command = [*program, "worker", "--broker", broker, *options]
     command += ["--metrics-host", LOOPBACK, "--metrics-port", str(port)]
     log_path = log_folder / f"worker-{port}.log"
     with log_path.open("wb") as log, child_process(command, log) as process:

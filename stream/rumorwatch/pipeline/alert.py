@@ -6,6 +6,10 @@ from typing import Literal
 import msgspec
 
 from rumornet.cascade.checkpoints import Trigger
+from rumornet.inference.alarm import CONCERNING
+from rumornet.inference.judgement import Judgement
+from rumorwatch.pipeline.evidence import Evidence
+from rumorwatch.pipeline.fact_check import Finding, Label
 from rumorwatch.pipeline.messages import Scored
 
 Status = Literal["watching", "raised", "upheld", "retracted"]
@@ -18,7 +22,21 @@ _STATUS: dict[tuple[bool, bool], Status] = {
 }
 
 
+class Citation(msgspec.Struct, frozen=True):
+    """The fact-check that a verdict rests on."""
+
+    id: str
+    label: Label
+    reference: str | None
+
+
+class AlertEvidence(Evidence, frozen=True):
+    fact_check: Citation | None = None
+
+
 class Alert(msgspec.Struct, frozen=True, kw_only=True):
+    """One scoring of one cascade."""
+
     schema: int = 1
     alert_id: str
     revision: int
@@ -35,17 +53,30 @@ class Alert(msgspec.Struct, frozen=True, kw_only=True):
     threshold: float
     status: Status
     reason: str | None
-    basis: Literal["model"] = "model"
+    basis: Literal["model", "fact_check", "match"]
+    evidence: AlertEvidence | None
     model: str
     cascade_age_s: float
     latency_ms: int
     emitted_at: datetime
+    text: str | msgspec.UnsetType = msgspec.UNSET
 
 
-def decide(scored: Scored, was_flagged: bool, now_ms: int) -> Alert:
-    look, judgement = scored.look, scored.judgement
-    probabilities, flagged = judgement.probabilities, judgement.flagged(was_flagged)
-    status = _STATUS[was_flagged, flagged]
+def decide(scored: Scored, was_flagged: bool, had: Finding | None, now_ms: int) -> Alert:
+    """`was_flagged` and `had` are the flag and the fact-check of the cascade's last alert."""
+    look, judgement, finding = scored.look, scored.judgement, scored.finding
+    if finding:
+        judgement = _overridden(judgement, finding)
+        flagged, cleared_by = finding.label in CONCERNING, "fact_check"
+    elif had:  # the flag was not the model's, so the model does not hold on to it
+        flagged, cleared_by = judgement.flagged(False), "fact_check_withdrawn"
+    else:
+        flagged, cleared_by = judgement.flagged(was_flagged), "below_threshold"
+    probabilities, status = judgement.probabilities, _STATUS[was_flagged, flagged]
+    evidence = None
+    if (found := scored.evidence) and (flagged or finding):
+        cited = Citation(finding.key, finding.label, finding.reference) if finding else None
+        evidence = AlertEvidence(found.spans, found.replies, found.spread, cited)
     return Alert(
         alert_id=f"{look.cascade_id}:{look.revision}",
         revision=look.revision,
@@ -61,9 +92,21 @@ def decide(scored: Scored, was_flagged: bool, now_ms: int) -> Alert:
         flagged=flagged,
         threshold=judgement.threshold,
         status=status,
-        reason=judgement.reason or ("below_threshold" if status == "retracted" else None),
+        reason=judgement.reason or (cleared_by if status == "retracted" else None),
+        basis=finding.basis if finding else "model",
+        evidence=evidence,
         model=judgement.model,
         cascade_age_s=look.age_ms / 1000,
         latency_ms=max(now_ms - look.due_ms, 0),
         emitted_at=datetime.fromtimestamp(now_ms / 1000, UTC),
     )
+
+
+def _overridden(judgement: Judgement, finding: Finding) -> Judgement:
+    """The check's label gets its confidence, and the other classes share the rest evenly."""
+    classes = judgement.classes
+    # A two-class model's last class is `rumor`, and a four-class model's is `unverified`.
+    verdict = finding.label if finding.label in classes else classes[-1]
+    probabilities = dict.fromkeys(classes, (1 - finding.confidence) / (len(classes) - 1))
+    probabilities[verdict] = finding.confidence
+    return Judgement(judgement.model, classes, judgement.threshold, probabilities)

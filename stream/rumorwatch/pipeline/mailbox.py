@@ -6,6 +6,10 @@ from zlib import crc32
 from rumorwatch.pipeline.messages import Message
 
 
+def owner_of(post_id: str, shards: int) -> int:
+    return crc32(post_id.encode()) % shards
+
+
 class Mailbox:
     def __init__(self, shards: int, home: int | None = None) -> None:
         self.shards = shards
@@ -13,13 +17,16 @@ class Mailbox:
         """What the `home` shard sent to itself, which need not leave the process."""
         self._home = home
         self._outgoing: list[list[Message]] = [[] for _ in range(shards)]
+        self._appends = [
+            (self.local if shard == home else messages).append
+            for shard, messages in enumerate(self._outgoing)
+        ]
 
     def send(self, post_id: str, message: Message) -> None:
-        owner = crc32(post_id.encode()) % self.shards
-        if owner == self._home:
-            self.local.append(message)
-        else:
-            self._outgoing[owner].append(message)
+        self._appends[owner_of(post_id, self.shards)](message)
+
+    def is_home(self, post_id: str) -> bool:
+        return owner_of(post_id, self.shards) == self._home
 
     def broadcast(self, message: Message) -> None:
         """The home shard's copy goes out too, so that it waits its turn like the others."""
@@ -27,5 +34,7 @@ class Mailbox:
             messages.append(message)
 
     def take(self) -> list[list[Message]]:
-        outgoing, self._outgoing = self._outgoing, [[] for _ in range(self.shards)]
+        outgoing = [messages.copy() for messages in self._outgoing]
+        for messages in self._outgoing:
+            messages.clear()
         return outgoing

@@ -6,6 +6,8 @@ from rumornet.cascade.checkpoints import Trigger
 from rumornet.cascade.post import Post
 from rumornet.cascade.view import CascadeView
 from rumornet.inference.judgement import Judgement
+from rumorwatch.pipeline.evidence import Evidence
+from rumorwatch.pipeline.fact_check import Claim, FactCheck, Finding
 
 
 class Look(msgspec.Struct, array_like=True, frozen=True, gc=False):
@@ -20,11 +22,16 @@ class Look(msgspec.Struct, array_like=True, frozen=True, gc=False):
     age_ms: int
     due_ms: int
     """When the triggering record arrived, or the timer fell due."""
+    source_deleted: bool = False
 
 
 class ScoreRequest(msgspec.Struct, array_like=True, frozen=True):
     look: Look
     view: CascadeView | None
+    reply_ids: list[str] = []
+    """For each of the view's replies."""
+    direct: Finding | None = None
+    claims: list[Claim] = []
 
 
 class _Message(msgspec.Struct, array_like=True, gc=False):
@@ -72,6 +79,8 @@ class Scored(_Message, tag=5):
 
     look: Look
     judgement: Judgement
+    finding: Finding | None = None
+    evidence: Evidence | None = None
 
 
 class InputRead(_Message, tag=6):
@@ -88,4 +97,25 @@ class MailRead(_Message, tag=7):
     through_ms: int
 
 
-Message = Arrive | Join | Landed | Forget | Probe | Scored | InputRead | MailRead
+class Checked(_Message, tag=8):
+    """To every shard."""
+
+    check: FactCheck
+
+
+class Quote(_Message, tag=9):
+    """To every shard, from a checked cascade's owner: its source's text, or "" to drop that."""
+
+    cascade_id: str
+    serial: int
+    text: str
+
+
+class Rebuilt(_Message, tag=10):
+    """To every shard, first of all, when state starts anew: keep revisions above the old ones."""
+
+    revision_base: int
+
+
+Routing = Arrive | Join | Landed | Forget | Probe
+Message = Routing | Scored | InputRead | MailRead | Checked | Quote | Rebuilt

@@ -11,11 +11,13 @@ So a post costs a few messages however deep it lies. Posts that wait too long fo
 has not arrived are adopted: they become a cascade with no source, under that ancestor's id. If it
 then arrives as a response, they go back to waiting and follow it when it lands. Posts that wait
 for one another are a cycle, which a Probe finds; its lowest id then heads the cascade.
+
+An edit is routed as a response to its post. A delete is remembered by the post's owner, which
+blanks the post if it comes later; once the post is here, a notice follows it like a response.
 """
 
 from collections import Counter
 
-from rumornet.cascade.checkpoints import Progress
 from rumornet.cascade.post import Post
 from rumorwatch.pipeline.mailbox import Mailbox
 from rumorwatch.pipeline.messages import Arrive, Forget, Join, Landed, Probe
@@ -30,31 +32,45 @@ class Router:
         self._send = mailbox.send
         self.touched: dict[str, Watched] = {}
         """Cascades that changed, for the caller to review and clear."""
+        self.reworded: set[str] = set()
+        """Those of them that have had a look and whose texts changed."""
+        self.gone: list[str] = []
+        """Deleted posts and expired cascades, for the caller to review and clear."""
         self.accepted = 0
+        self.amended: Counter[str] = Counter()
         self.ignored: Counter[str] = Counter()
 
     def arrive(self, message: Arrive) -> None:
         state, post = self._state, message.post
-        own = state.cascades.get(post.id)
-        if post.id in state.links or (own is not None and own.source is not None):
+        post_id, own = post.id, state.cascades.get(post.id)
+        if post.kind == "delete":
+            self._delete(post_id, message.arrived_ms)
+        elif post_id in state.links or (own is not None and own.source is not None):
             self.ignored["duplicate"] += 1
-        elif post.id in state.expired:
+        elif post_id in state.expired:
             self.ignored["expired"] += 1
-        elif (ancestor_id := post.ancestor_id) is None:
-            self.accepted += 1
-            cascade = self._place(post.id, post, message.arrived_ms)
-            cascade.standing.looked_at = False  # an abstention for want of a source is no verdict
-            self._adopt(post.id, cascade)
         else:
-            self.accepted += 1
-            state.links[post.id] = ancestor_id
-            state.pending.add(post.id)
-            state.changed_links.add(post.id)
-            if own is not None:
-                own.standing.waiting = True
-                own.standing.opened = state.clock.now
-                self.touched[post.id] = own
-            self._send(ancestor_id, Join(ancestor_id, post, message.arrived_ms))
+            if post.kind == "edit":
+                self.amended["edit"] += 1
+            else:
+                self.accepted += 1
+            if deleted := post_id in state.deleted:
+                post.text = ""
+            if ancestor_id := post.root_id or post.parent_id:
+                state.links[post_id] = ancestor_id
+                state.pending.add(post_id)
+                state.changed_links.add(post_id)
+                if own is not None:
+                    own.standing.waiting = True
+                    own.standing.opened = state.clock.now
+                    self.touched[post_id] = own
+                self._send(ancestor_id, Join(ancestor_id, post, message.arrived_ms))
+                if deleted:
+                    self.join(Join(post_id, _notice(post_id), message.arrived_ms))
+            else:
+                cascade = self._place(post_id, post, message.arrived_ms)
+                cascade.standing.looked_at = False  # abstaining for want of it was no verdict
+                self._adopt(post_id, cascade)
 
     def join(self, message: Join) -> None:
         state, ancestor_id, post = self._state, message.ancestor_id, message.post
@@ -80,6 +96,7 @@ class Router:
         if post_id != cascade_id and (followers := state.cascades.pop(post_id, None)):
             state.changed_cascades.add(post_id)
             self.touched.pop(post_id, None)
+            self.reworded.discard(post_id)
             for post in followers.posts.values():
                 self._send(cascade_id, Join(cascade_id, post, followers.standing.arrived_ms))
 
@@ -114,18 +131,32 @@ class Router:
         cascade = state.cascades.pop(cascade_id)
         state.changed_cascades.add(cascade_id)
         if cascade.standing.revision:
-            state.expired[cascade_id] = state.clock.now
-            state.changed_expired.append(cascade_id)
+            state.expired.note(cascade_id, state.clock.now)
+            self.gone.append(cascade_id)
         for post in cascade.posts.values():
             if post is not cascade.source:
                 self._send(post.id, Forget(post.id))
+
+    def _delete(self, post_id: str, arrived_ms: int) -> None:
+        state = self._state
+        if post_id in state.deleted:
+            self.ignored["duplicate"] += 1
+            return
+        self.amended["delete"] += 1
+        state.deleted.note(post_id, state.clock.now)
+        self.gone.append(post_id)
+        if post_id in state.links or post_id in state.cascades:
+            self.join(Join(post_id, _notice(post_id), arrived_ms))
 
     def _place(self, cascade_id: str, post: Post, arrived_ms: int) -> Watched:
         state = self._state
         cascade = state.cascades.get(cascade_id)
         if cascade is None:
-            cascade = Watched(Standing(state.clock.now, state.clock.now, Progress()))
+            cascade = Watched(Standing(state.clock.now, state.clock.now))
             state.cascades[cascade_id] = cascade
+            if cascade_id in state.deleted:
+                cascade.add(_notice(cascade_id))
+                self.touched[cascade_id] = cascade
         if cascade.add(post):
             standing = cascade.standing
             standing.active = state.clock.now
@@ -133,6 +164,8 @@ class Router:
             if arrived_ms > standing.arrived_ms:
                 standing.arrived_ms = arrived_ms
             self.touched[cascade_id] = cascade
+            if standing.revision and post.kind != "retweet":
+                self.reworded.add(cascade_id)
         return cascade
 
     def _adopt(self, cascade_id: str, cascade: Watched) -> None:
@@ -142,3 +175,8 @@ class Router:
             for post in cascade.posts.values():
                 if post is not cascade.source:
                     self._send(post.id, Landed(post.id, cascade_id))
+
+
+def _notice(post_id: str) -> Post:
+    """Decoders refuse an id with a NUL, so no post has this one."""
+    return Post(f"{post_id}\0", 0, "delete", post_id)

@@ -9,20 +9,24 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from rumornet.cascade.checkpoints import Checkpoints, Trigger
+from rumornet.cascade.checkpoints import Checkpoints
 from rumornet.cascade.forecast import SizeForecast
-from rumorwatch.pipeline.alert import Alert, decide
+from rumorwatch.pipeline.alert import Alert
+from rumorwatch.pipeline.check_book import CheckBook
+from rumorwatch.pipeline.looks import Looks
 from rumorwatch.pipeline.mailbox import Mailbox
 from rumorwatch.pipeline.messages import (
     Arrive,
+    Checked,
     Forget,
     InputRead,
     Join,
     Landed,
-    Look,
     MailRead,
     Message,
     Probe,
+    Quote,
+    Rebuilt,
     Scored,
     ScoreRequest,
 )
@@ -31,7 +35,7 @@ from rumorwatch.pipeline.state import ShardState, Watched
 from rumorwatch.pipeline.timers import Timers
 from rumorwatch.settings import Rules
 
-EXPIRED_ID_RETENTION = 365 * 24 * 3600.0
+_EXPIRED_ID_RETENTIONS = 52
 
 
 @dataclass
@@ -42,6 +46,7 @@ class Outputs:
     alerts: list[Alert] = field(default_factory=list)
     first_flags: list[Alert] = field(default_factory=list)
     accepted: int = 0
+    amended: Counter[str] = field(default_factory=Counter)
     ignored: Counter[str] = field(default_factory=Counter)
 
 
@@ -50,12 +55,13 @@ class Shard:
         self, state: ShardState, rules: Rules, forecast: SizeForecast, index: int, shards: int
     ) -> None:
         self.state = state
-        self._index = index
+        self._index, self._rules = index, rules
         self._mailbox = Mailbox(shards, index)
         self._router = Router(state, self._mailbox)
         self._timers = Timers(state, rules)
-        self._checkpoints = Checkpoints(forecast, rules.checkpoints, rules.min_posts)
-        self._outputs = Outputs()
+        self._checkpoints = Checkpoints(forecast, rules.checkpoints)
+        self._book = CheckBook(state)
+        self._looks = Looks(state, rules, self._book, self._timers)
         self._sent_ms = self._now_ms = 0
         self._handlers: dict[type, Callable[[Any], None]] = {
             Arrive: self._router.arrive,
@@ -63,17 +69,23 @@ class Shard:
             Landed: self._router.landed,
             Forget: self._router.forget,
             Probe: self._router.probe,
-            Scored: self._decide,
+            Scored: self._hear_scorer,
             InputRead: self._hear_input,
             MailRead: self._hear_shard,
+            Checked: self._hear_check,
+            Quote: self._hear_quote,
+            Rebuilt: self._hear_rebuilt,
         }
 
     def handle(self, messages: Iterable[Message], sent_ms: int, now_ms: int) -> None:
         """`sent_ms` is when the messages were sent. `now_ms` only stamps the alerts."""
         self._sent_ms, self._now_ms = sent_ms, now_ms
+        handlers, local, router = self._handlers, self._mailbox.local, self._router
+        touched, gone = router.touched, router.gone
         for message in messages:
-            self._handlers[type(message)](message)
-            self._settle()
+            handlers[type(message)](message)
+            if local or touched or gone:
+                self._settle()
 
     def close(self, now_ms: int) -> None:
         """The input has ended, and this is the only shard: give each cascade its final look."""
@@ -87,63 +99,76 @@ class Shard:
                     self._settle()
         for cascade_id, cascade in cascades.items():
             if self._timers.next_action(cascade)[1] in ("deadline", "final"):
-                self._look(cascade_id, cascade, "final", now_ms)
+                self._looks.take(cascade_id, cascade, "final", now_ms)
 
     def take_outputs(self) -> Outputs:
-        outputs, self._outputs = self._outputs, Outputs()
-        outputs.mail = self._mailbox.take()
-        outputs.accepted, self._router.accepted = self._router.accepted, 0
-        outputs.ignored, self._router.ignored = self._router.ignored, Counter()
+        router, looks = self._router, self._looks
+        outputs = Outputs(
+            *(self._mailbox.take(), looks.requests, looks.alerts, looks.first_flags),
+            *(router.accepted, router.amended, router.ignored),
+        )
+        looks.requests, looks.alerts, looks.first_flags = [], [], []
+        router.accepted, router.amended, router.ignored = 0, Counter(), Counter()
         return outputs
+
+    def run_timers(self) -> None:
+        """Do all that the state's clock has made due."""
+        state = self.state
+        while ringing := self._timers.pop_due():
+            cascade_id, due, action = ringing
+            cascade = state.cascades[cascade_id]
+            standing = cascade.standing
+            if action == "expire":
+                self._router.expire(cascade_id)
+            elif action == "stop_waiting":
+                self._router.stop_waiting(cascade_id, cascade)
+            else:
+                standing.progress = self._checkpoints.start_doubling(cascade, standing.progress)
+                overdue_ms = round((state.clock.now - due) * 1000)
+                self._looks.take(cascade_id, cascade, action, state.clock.settled_ms - overdue_ms)
+                self._timers.arm(cascade_id, cascade)
+            self._settle()
+        state.deleted.drop_before(state.clock.now - self._rules.retention)
+        state.expired.drop_before(state.clock.now - _EXPIRED_ID_RETENTIONS * self._rules.retention)
 
     def _settle(self) -> None:
         """Follow one message's effects within this shard, then review the cascades it changed."""
-        local, touched = self._mailbox.local, self._router.touched
+        local, router = self._mailbox.local, self._router
         while local:
             message = local.popleft()
             self._handlers[type(message)](message)
+        while router.gone:
+            post_id = router.gone.pop()
+            if post_id not in self.state.cascades:
+                self._book.watch(post_id, None)
+            if post_id in self.state.quotes and self._mailbox.is_home(post_id):
+                self._requote(post_id)
+        touched = router.touched
         while touched:
             cascade_id, cascade = touched.popitem()
+            standing = cascade.standing
             self.state.changed_cascades.add(cascade_id)
-            if trigger := self._checkpoints.advance(cascade, cascade.standing.progress):
-                self._look(cascade_id, cascade, trigger, cascade.standing.arrived_ms)
+            if router.reworded:
+                self._review_texts(cascade_id, cascade)
+            if cascade.size >= self._rules.min_posts and (
+                due := self._checkpoints.advance(cascade, standing.progress)
+            ):
+                trigger, standing.progress = due
+                self._looks.take(cascade_id, cascade, trigger, standing.arrived_ms)
             self._timers.arm(cascade_id, cascade)
+            if cascade_id in self._book.by_cascade:
+                self._requote(cascade_id)
 
-    def _look(self, cascade_id: str, cascade: Watched, trigger: Trigger, due_ms: int) -> None:
+    def _review_texts(self, cascade_id: str, cascade: Watched) -> None:
         standing = cascade.standing
-        standing.revision += 1
-        standing.looked_at = True
-        standing.closed = trigger == "final"
-        self._checkpoints.start_doubling(cascade, standing.progress)
-        self.state.changed_cascades.add(cascade_id)
-        look = Look(
-            cascade_id=cascade_id,
-            revision=standing.revision,
-            trigger=trigger,
-            checkpoint=standing.progress.checkpoint if trigger == "checkpoint" else None,
-            posts=len(cascade),
-            expected_size=standing.progress.expected_size or None,
-            age_ms=cascade.age_ms,
-            due_ms=due_ms,
-        )
-        self._outputs.requests.append(ScoreRequest(look, cascade.view()))
+        self._router.reworded.discard(cascade_id)
+        if standing.revision:
+            self._book.watch(cascade_id, cascade)
+            if cascade.deleted(cascade_id) and not standing.deletion_told:
+                self._looks.take(cascade_id, cascade, "delete", standing.arrived_ms)
 
-    def _decide(self, scored: Scored) -> None:
-        look = scored.look
-        cascade = self.state.cascades.get(look.cascade_id)
-        if cascade is None:  # it expired or joined another while it was being scored
-            self._outputs.alerts.append(decide(scored, False, self._now_ms))
-            return
-        standing = cascade.standing
-        if look.revision <= standing.decided_revision:
-            return
-        alert = decide(scored, standing.flagged, self._now_ms)
-        self._outputs.alerts.append(alert)
-        if alert.flagged and not standing.ever_flagged:
-            standing.ever_flagged = True
-            self._outputs.first_flags.append(alert)
-        standing.decided_revision, standing.flagged = look.revision, alert.flagged
-        self.state.changed_cascades.add(look.cascade_id)
+    def _hear_scorer(self, scored: Scored) -> None:
+        self._looks.decide(scored, self._now_ms)
 
     def _hear_input(self, message: InputRead) -> None:
         if through_ms := self.state.clock.hear_input(message, self._sent_ms):
@@ -153,21 +178,20 @@ class Shard:
         self.state.clock.hear_shard(message, self._sent_ms, self._mailbox.shards)
         self.run_timers()
 
-    def run_timers(self) -> None:
-        """Do all that the state's clock has made due."""
-        state = self.state
-        while ringing := self._timers.pop_due():
-            cascade_id, due, action = ringing
-            cascade = state.cascades[cascade_id]
-            if action == "expire":
-                self._router.expire(cascade_id)
-            elif action == "stop_waiting":
-                self._router.stop_waiting(cascade_id, cascade)
-            else:
-                overdue_ms = round((state.clock.now - due) * 1000)
-                self._look(cascade_id, cascade, action, state.clock.settled_ms - overdue_ms)
-                self._timers.arm(cascade_id, cascade)
-            self._settle()
-        horizon = state.clock.now - EXPIRED_ID_RETENTION
-        while state.expired and next(iter(state.expired.values())) < horizon:
-            state.changed_expired.append(state.expired.popitem(last=False)[0])
+    def _hear_check(self, message: Checked) -> None:
+        check, old = message.check, self.state.checks.get(message.check.key)
+        self._looks.review(self._book.add(check), self._sent_ms)
+        for cascade_id in (old and old.cascade_id, check.cascade_id):
+            if cascade_id and self._mailbox.is_home(cascade_id):
+                self._requote(cascade_id)
+
+    def _hear_quote(self, quote: Quote) -> None:
+        self._looks.review(self._book.quote(quote), self._sent_ms)
+
+    def _requote(self, cascade_id: str) -> None:
+        if quote := self._book.next_quote(cascade_id):
+            self._hear_quote(quote)
+            self._mailbox.broadcast(quote)
+
+    def _hear_rebuilt(self, message: Rebuilt) -> None:
+        self.state.revision_base = message.revision_base

@@ -3,8 +3,10 @@
 Entries are stored by tag and position: keep the tags, and add fields at the end, with a default.
 """
 
+import math
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
+from itertools import starmap
 
 import msgspec
 
@@ -12,6 +14,8 @@ from rumornet.cascade.checkpoints import Progress
 from rumornet.cascade.graph import Cascade
 from rumornet.cascade.post import Post
 from rumorwatch.pipeline.arrival_clock import ArrivalClock
+from rumorwatch.pipeline.fact_check import FactCheck, Finding
+from rumorwatch.pipeline.messages import Quote
 
 _POSTS_PER_ENTRY = 32  # so that an entry of the longest posts fits in one record
 
@@ -21,7 +25,7 @@ class Standing(msgspec.Struct, array_like=True, gc=False):
 
     opened: float
     active: float
-    progress: Progress
+    progress: Progress = Progress()
     arrived_ms: int = 0
     waiting: bool = True
     """Its posts are only parked: the post that they hang from may belong to another cascade."""
@@ -31,6 +35,9 @@ class Standing(msgspec.Struct, array_like=True, gc=False):
     decided_revision: int = 0
     flagged: bool = False
     ever_flagged: bool = False
+    finding: Finding | None = None
+    """The fact-check behind its latest alert."""
+    deletion_told: bool = False
 
 
 class Watched(Cascade):
@@ -40,7 +47,7 @@ class Watched(Cascade):
         super().__init__()
         self.standing = standing
         self.saved_posts = 0
-        self.alarm = float("inf")
+        self.alarm = math.inf
 
 
 class _Entry(msgspec.Struct, array_like=True, gc=False):
@@ -68,9 +75,47 @@ class ExpiredEntry(_Entry, tag=2):
 
 class ClockEntry(_Entry, tag=3):
     clock: ArrivalClock
+    revision_base: int = 0
 
 
-Entry = LinkEntry | CascadeEntry | ExpiredEntry | ClockEntry
+class DeletedEntry(_Entry, tag=4):
+    post_id: str
+    since: float | None
+
+
+class CheckEntry(_Entry, tag=5):
+    check: FactCheck
+
+
+class QuoteEntry(_Entry, tag=6):
+    quote: Quote
+
+
+Entry = (
+    LinkEntry | CascadeEntry | ExpiredEntry | ClockEntry | DeletedEntry | CheckEntry | QuoteEntry
+)
+
+
+class Remembered(OrderedDict[str, float]):
+    """Ids, each with the arrival time at which it was noted, oldest first."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.changed: list[str] = []
+
+    def note(self, key: str, since: float | None) -> None:
+        self.pop(key, None)
+        if since is not None:
+            self[key] = since
+        self.changed.append(key)
+
+    def drop_before(self, horizon: float) -> None:
+        while self and next(iter(self.values())) < horizon:
+            self.changed.append(self.popitem(last=False)[0])
+
+    def take_changes(self, everything: bool) -> Iterator[tuple[str, float | None]]:
+        changed, self.changed = self.changed, []
+        return ((key, self.get(key)) for key in (self if everything else changed))
 
 
 class ShardState:
@@ -82,24 +127,35 @@ class ShardState:
         """For each response that has arrived: its cascade or, while pending, its ancestor."""
         self.pending: set[str] = set()
         self.cascades: dict[str, Watched] = {}
-        self.expired: OrderedDict[str, float] = OrderedDict()
-        """Cascades that had alerts and are past retention, oldest first."""
+        self.expired = Remembered()
+        """Cascades that had alerts and are past retention."""
+        self.deleted = Remembered()
+        self.checks: dict[str, FactCheck] = {}
+        self.quotes: dict[str, Quote] = {}
+        self.revision_base = 0
         self.changed_links: set[str] = set()
         self.changed_cascades: set[str] = set()
-        self.changed_expired: list[str] = []
+        self.changed_checks: set[str] = set()
+        self.changed_quotes: set[str] = set()
         for entry in entries:
             self._apply(entry)
+        self.expired.changed, self.deleted.changed = [], []
 
     def take_changes(self, *, everything: bool = False) -> Iterator[Entry]:
         """What changed since the last call. Encode the entries before the state moves on."""
         links, self.changed_links = self.changed_links, set()
         cascades, self.changed_cascades = self.changed_cascades, set()
-        expired, self.changed_expired = self.changed_expired, []
-        yield ClockEntry(self.clock)
+        checks, self.changed_checks = self.changed_checks, set()
+        quotes, self.changed_quotes = self.changed_quotes, set()
+        yield ClockEntry(self.clock, self.revision_base)
+        yield from starmap(ExpiredEntry, self.expired.take_changes(everything))
+        yield from starmap(DeletedEntry, self.deleted.take_changes(everything))
+        for key in self.checks if everything else checks:
+            yield CheckEntry(self.checks[key])
+        for cascade_id in self.quotes if everything else quotes:
+            yield QuoteEntry(self.quotes[cascade_id])
         for post_id in self.links if everything else links:
             yield LinkEntry(post_id, self.links.get(post_id), post_id in self.pending)
-        for cascade_id in self.expired if everything else expired:
-            yield ExpiredEntry(cascade_id, self.expired.get(cascade_id))
         for cascade_id in self.cascades if everything else cascades:
             yield from self._cascade_entries(cascade_id, everything)
 
@@ -110,7 +166,7 @@ class ShardState:
             return
         start = 0 if everything else cascade.saved_posts
         posts = cascade.added_since(start)
-        cascade.saved_posts = len(cascade)
+        cascade.saved_posts = len(cascade.posts)
         for at in range(0, max(len(posts), 1), _POSTS_PER_ENTRY):
             part = posts[at : at + _POSTS_PER_ENTRY]
             yield CascadeEntry(cascade_id, cascade.standing, start + at, part)
@@ -133,10 +189,14 @@ class ShardState:
                 cascade.standing = standing
                 for post in posts:
                     cascade.add(post)
-                cascade.saved_posts = len(cascade)
+                cascade.saved_posts = len(cascade.posts)
             case ExpiredEntry(cascade_id, since):
-                self.expired.pop(cascade_id, None)
-                if since is not None:
-                    self.expired[cascade_id] = since
-            case ClockEntry(clock):
-                self.clock = clock
+                self.expired.note(cascade_id, since)
+            case DeletedEntry(post_id, since):
+                self.deleted.note(post_id, since)
+            case CheckEntry(check):
+                self.checks[check.key] = check
+            case QuoteEntry(quote):
+                self.quotes[quote.cascade_id] = quote
+            case ClockEntry(clock, revision_base):
+                self.clock, self.revision_base = clock, revision_base

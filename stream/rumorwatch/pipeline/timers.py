@@ -27,7 +27,7 @@ class Timers:
             if standing.opened > standing.active + rules.retention:  # a cycle too long to find
                 return standing.opened, "expire"
             return standing.opened + self._patience, "stop_waiting"
-        if len(cascade.posts) < rules.min_posts:
+        if cascade.size < rules.min_posts:
             return standing.active + rules.small_retention, "expire"
         if standing.closed:
             return standing.active + rules.retention, "expire"

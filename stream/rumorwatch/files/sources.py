@@ -1,66 +1,46 @@
-"""Records from a JSON Lines file, standard input or a public corpus."""
+"""Events from a file, a folder of files, standard input or a public corpus."""
 
-import io
-import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, cast
 
 from rumornet.cascade.post import Post
-from rumornet.corpora import read_corpus
+from rumornet.corpora import is_corpus, read_corpus
 from rumorwatch import formats
 from rumorwatch.errors import InputError
+from rumorwatch.files.batch import Batch, Line
+from rumorwatch.files.reader import read_file
 from rumorwatch.formats import native
 from rumorwatch.formats.errors import Ignored, Rejected
 
-_READ_BYTES = 2**18
 _CORPUS_BATCH = 2000
 _CORPUS_STAGGER_MS = 60_000
 
 
-class Line(NamedTuple):
-    number: int
-    value: bytes
-    replay_ms: int | None = None
-    """When to replay it, where that is not the post's own time."""
+def read_sources(paths: Iterable[Path], but: Collection[Path | None] = ()) -> Iterator[Batch]:
+    """`but` is files that may lie in a folder of events, and are not events."""
+    others = {path.resolve() for path in but if path}
+    for path in paths:
+        if not path.is_dir():
+            yield from read_file(path)
+        elif is_corpus(path):
+            yield from replay_cascades([cascade.posts for cascade in read_corpus(path)], str(path))
+        elif files := [file for file in _files_in(path) if file.resolve() not in others]:
+            for file in files:
+                yield from read_file(file)
+        else:
+            raise InputError(f"{path} has no files of events, and is not an unpacked corpus")
 
 
-class Batch(NamedTuple):
-    origin: str
-    lines: list[Line]
-    may_pause: bool = False
-    """The next batch may be long in coming, so this one's results should not wait for it."""
-
-
-def read_source(path: Path) -> Iterator[Batch]:
-    if str(path) == "-":
-        yield from _read_lines(cast(io.BufferedReader, sys.stdin.buffer), "standard input")
-    elif path.is_dir():
-        yield from replay_cascades([cascade.posts for cascade in read_corpus(path)], str(path))
-    else:
-        try:
-            with path.open("rb") as file:
-                yield from _read_lines(file, str(path))
-        except OSError as error:
-            raise InputError(f"cannot read {path}: {error.strerror}") from error
-
-
-def _read_lines(file: io.BufferedReader, origin: str) -> Iterator[Batch]:
-    number, unfinished = 1, b""
-    while chunk := file.read1(_READ_BYTES):
-        *values, unfinished = (unfinished + chunk).split(b"\n")
-        unfinished = unfinished[: formats.MAX_RECORD_BYTES + 1]  # enough to be refused
-        lines = [Line(at, value) for at, value in enumerate(values, number) if _has_content(value)]
-        number += len(values)
-        yield Batch(origin, lines, may_pause=not file.seekable())
-    if _has_content(unfinished):
-        yield Batch(origin, [Line(number, unfinished)])
-
-
-def _has_content(value: bytes) -> bool:
-    return bool(value.removeprefix(formats.BOM).strip())
+def _files_in(folder: Path) -> Iterator[Path]:
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith((".", "_")) or path.suffix == ".md":
+            continue
+        if path.is_file():
+            yield path
+        elif path.is_dir() and not path.is_symlink():
+            yield from _files_in(path)
 
 
 def replay_cascades(cascades: Sequence[Sequence[Post]], origin: str) -> Iterator[Batch]:

@@ -1,0 +1,139 @@
+"""Which words and replies moved a verdict: gradient times input, on the model's own paths.
+
+The target is the log odds of a false or unverified rumor. A word gets its share of the TF-IDF
+classifier's scores. A reply gets its share of the reply classifier's, and its effect on the graph
+network. What BERT makes of the source as a whole is not divided among its words.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from rumornet.cascade.view import CascadeView
+from rumornet.inference.alarm import CONCERNING
+from rumornet.inference.bundle import Model
+from rumornet.inference.features import Graph, batch_graphs
+from rumornet.inference.lexicon import Floats, ReplyCounts, WordCounts, tf_idf
+from rumornet.inference.text_cache import TextCache
+from rumornet.network.calibration import Evidence
+from rumornet.text import normalize
+
+# Chinese has no spaces, so it is cut into runs of a few characters.
+_WORD = re.compile(r"[\u4e00-\u9fff]{1,4}|[^\s\u4e00-\u9fff]+")
+_CACHED_SOURCES = 5000
+
+
+class Attribution(NamedTuple):
+    words: list[tuple[int, int, float]]
+    """The start, end and weight of each word of the source."""
+    replies: dict[int, float]
+    """By node."""
+
+
+@dataclass(frozen=True)
+class Weighed:
+    """A batch as it went through the network. Each part has a row for each view."""
+
+    views: Sequence[CascadeView]
+    graphs: list[Graph]
+    sources: Tensor
+    reply_counts: ReplyCounts
+    reply_scores: Floats
+    evidence: Evidence
+
+
+class Attributor:
+    def __init__(self, model: Model, replies: TextCache) -> None:
+        self._network, self._lexicon, self._replies = model.network, model.lexicon, replies
+        self._classes = len(model.manifest.classes)
+        self._concerning = torch.tensor([name in CONCERNING for name in model.manifest.classes])
+        self._words: dict[str, tuple[list[tuple[int, int]], Floats]] = {}
+
+    def clear(self) -> None:
+        self._words.clear()
+
+    def attribute(self, weighed: Weighed, chosen: list[int]) -> dict[int, Attribution]:
+        by_words, by_replies = self._direct_gradients(weighed, chosen)
+        texts = [weighed.views[index].source_text for index in chosen]
+        self._divide_sources(texts)
+        found = {}
+        for index, text, gradient in zip(chosen, texts, by_words, strict=True):
+            spans, scores = self._words[text]
+            weights = (scores @ gradient).tolist()
+            found[index] = Attribution([(*s, w) for s, w in zip(spans, weights, strict=True)], {})
+        if rows := [row for row, index in enumerate(chosen) if weighed.graphs[index].replies]:
+            talking = [chosen[row] for row in rows]
+            weights = iter(self._weigh_replies(weighed, talking, by_replies[rows]).tolist())
+            for index in talking:
+                found[index].replies.update(
+                    {n: next(weights) for n in weighed.graphs[index].replies}
+                )
+        return found
+
+    def _log_odds(self, evidence: Evidence) -> Tensor:
+        logits: Tensor = self._network.calibration(evidence)
+        concerning = self._concerning.to(logits.device)
+        return (logits[:, concerning].logsumexp(1) - logits[:, ~concerning].logsumexp(1)).sum()
+
+    @torch.enable_grad()
+    def _direct_gradients(self, weighed: Weighed, chosen: list[int]) -> tuple[Floats, Floats]:
+        """By the source's TF-IDF scores, and by the replies'."""
+        direct, classes, device = self._network.direct, self._classes, weighed.sources.device
+        if direct is None:
+            return np.zeros((len(chosen), classes)), np.zeros((len(chosen), classes))
+        lexical = self._network.lexical_part(weighed.sources[chosen]).requires_grad_()
+        said = torch.from_numpy(weighed.reply_scores[chosen]).to(device).requires_grad_()
+        summaries = torch.from_numpy(np.stack([weighed.graphs[index].summary for index in chosen]))
+        evidence = Evidence(*(part[chosen] for part in weighed.evidence))
+        evidence = evidence._replace(direct=direct(lexical, said, summaries.to(device)))
+        words, replies = torch.autograd.grad(self._log_odds(evidence), (lexical, said))
+        return words[:, :classes].cpu().numpy(), replies[:, :classes].cpu().numpy()
+
+    def _divide_sources(self, texts: list[str]) -> None:
+        if len(self._words) > _CACHED_SOURCES:
+            self._words.clear()
+        if not (new := [text for text in dict.fromkeys(texts) if text not in self._words]):
+            return
+        found = [list(_WORD.finditer(text)) for text in new]
+        sizes = [len(words) for words in found]
+        parts = WordCounts.of([normalize(word[0]) for words in found for word in words])
+        wholes = WordCounts.of([normalize(text) for text in new])
+        shares = _shares(parts.joined(), wholes.joined(), wholes.tf_idf(self._lexicon.idf), sizes)
+        scores = np.split(shares @ self._lexicon.weights, np.cumsum(sizes)[:-1])
+        for text, words, own in zip(new, found, scores, strict=True):
+            self._words[text] = ([word.span() for word in words], own)
+
+    @torch.enable_grad()
+    def _weigh_replies(self, weighed: Weighed, chosen: list[int], gradients: Floats) -> Floats:
+        """A weight for each reply of each chosen view, end to end."""
+        graphs, device = [weighed.graphs[index] for index in chosen], weighed.sources.device
+        sizes = [len(graph.replies) for graph in graphs]
+        batch, texts = batch_graphs(graphs, weighed.reply_scores[chosen])
+        parts = ReplyCounts.of([[text] for text in texts]).phrases[batch.reply_rows.numpy()]
+        wholes = weighed.reply_counts.phrases[chosen]
+        shares = _shares(parts, wholes, tf_idf(wholes, self._lexicon.idf[2]), sizes)
+        worded = ((shares @ self._lexicon.reply_weights) * np.repeat(gradients, sizes, 0)).sum(1)
+        nodes = self._replies.rows(texts)[batch.reply_rows].requires_grad_()
+        batch = replace(batch, reply_rows=torch.arange(len(nodes))).to(device)
+        evidence = self._network.weigh(weighed.sources[chosen], nodes, batch)
+        (gradient,) = torch.autograd.grad(self._log_odds(evidence), nodes, materialize_grads=True)
+        weights: Floats = worded + (gradient * nodes).sum(1).detach().cpu().numpy()
+        return weights
+
+
+def _shares(
+    parts: sparse.csr_matrix, wholes: sparse.csr_matrix, values: sparse.csr_matrix, sizes: list[int]
+) -> sparse.csr_matrix:
+    """Each whole's feature values, divided among its `sizes` parts by their counts."""
+    found = parts.tocoo()
+    owners = np.repeat(np.arange(len(sizes)), sizes)[found.row]
+    if found.nnz:
+        counts = np.maximum(np.ravel(wholes[owners, found.col]), 1)
+        found.data = found.data / counts * np.ravel(values[owners, found.col])
+    return found.astype(np.float32).tocsr()

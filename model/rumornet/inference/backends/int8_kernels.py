@@ -1,0 +1,95 @@
+"""All that happens between integer matrix products, a row at a time while it is in the cache.
+
+As separate torch operations these steps cost half as much again as the products. Every row has its
+own scale, so no token's result depends on another text's.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+f32 = np.float32
+_kernel: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.njit(
+    cache=True, fastmath=True, nogil=True, error_model="numpy"
+)
+
+
+@_kernel
+def _round_row(values: Array, rounded: Array) -> np.float32:
+    largest = np.int32(1 << 23)  # the least normal float: as integers, the maximum vectorises
+    bits = values.view(np.int32)
+    for j in range(len(bits)):
+        largest = max(largest, np.int32(bits[j] & 0x7FFFFFFF))
+    scale: np.float32 = np.int32(largest).view(np.float32) / f32(127) + f32(1e-20)
+    inverse = f32(1) / scale
+    for j in range(len(values)):
+        rounded[j] = np.int32(np.rint(values[j] * inverse))
+    return scale
+
+
+@_kernel
+def quantize(values: Array, evening: Array, rounded: Array, scales: Array) -> None:
+    row = np.empty(values.shape[1], f32)
+    for i in range(len(values)):
+        for j in range(len(row)):
+            row[j] = values[i, j] * evening[j]
+        scales[i] = _round_row(row, rounded[i])
+
+
+@_kernel
+def rescale(sums: Array, scales: Array, weight_scales: Array, bias: Array, out: Array) -> None:
+    for i in range(len(sums)):
+        scale = scales[i]
+        for j in range(len(bias)):
+            out[i, j] = f32(sums[i, j]) * scale * weight_scales[j] + bias[j]
+
+
+@_kernel
+def gelu_and_quantize(
+    sums: Array, scales: Array, weight_scales: Array, bias: Array, evening: Array, rounded: Array
+) -> None:
+    """`scales` is read, then overwritten."""
+    row = np.empty(len(bias), f32)
+    for i in range(len(sums)):
+        scale = scales[i]
+        for j in range(len(row)):
+            x = f32(sums[i, j]) * scale * weight_scales[j] + bias[j]
+            # Abramowitz and Stegun 7.1.27, which is within 0.0005 of erf and needs no exponential.
+            z = abs(x) * f32(0.70710678)
+            base = f32(1) + z * (
+                f32(0.278393) + z * (f32(0.230389) + z * (f32(0.000972) + z * f32(0.078108)))
+            )
+            erf = f32(1) - f32(1) / ((base * base) * (base * base))
+            row[j] = f32(0.5) * (x + abs(x) * erf) * evening[j]
+        scales[i] = _round_row(row, rounded[i])
+
+
+@_kernel
+def add_and_normalize(
+    sums: Array,
+    scales: Array,
+    weight_scales: Array,
+    bias: Array,
+    gain: Array,
+    shift: Array,
+    epsilon: np.float32,
+    states: Array,
+) -> None:
+    width = len(bias)
+    for i in range(len(sums)):
+        row, scale = states[i], scales[i]
+        total = squares = f32(0)
+        for j in range(width):
+            row[j] += f32(sums[i, j]) * scale * weight_scales[j] + bias[j]
+            total += row[j]
+        mean = total / f32(width)
+        for j in range(width):
+            squares += (row[j] - mean) * (row[j] - mean)
+        inverse = f32(1) / np.sqrt(squares / f32(width) + epsilon)
+        for j in range(width):
+            row[j] = (row[j] - mean) * inverse * gain[j] + shift[j]

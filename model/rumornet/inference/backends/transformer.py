@@ -1,0 +1,56 @@
+"""What every back end shares: tokenizing, and putting the results back in order."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+Run = Iterator[tuple[list[int], Tensor, list[int]]]
+"""Batch by batch: some texts' indices, their float32 [tokens, width] end to end, their lengths."""
+
+
+class Transformer(ABC):
+    """A text's result never depends on which texts share its batch."""
+
+    backend: str
+
+    def __init__(self, name: str, tokenizer: Any, width: int, device: torch.device) -> None:
+        # A folder is stored by its full path, so that a model opens from anywhere.
+        self.name = str(Path(name).resolve()) if Path(name).is_dir() else name
+        self.width = width
+        self.device = device
+        self._tokenizer = tokenizer
+
+    @abstractmethod
+    def _run(self, tokens: list[list[int]], layers: int | None) -> Run: ...
+
+    @torch.no_grad()
+    def states(self, texts: Sequence[str], max_tokens: int) -> list[Tensor]:
+        found: dict[int, Tensor] = {}
+        for indices, states, lengths in self._run(self._tokenize(texts, max_tokens), None):
+            found.update(zip(indices, states.split(lengths), strict=True))
+        return [found[index] for index in range(len(texts))]
+
+    @torch.no_grad()
+    def means(self, texts: Sequence[str], max_tokens: int, layers: int | None = None) -> Tensor:
+        """[texts, width]: each text's mean token, after the first `layers` or all of them."""
+        pooled = torch.empty(len(texts), self.width, device=self.device)
+        for indices, states, lengths in self._run(self._tokenize(texts, max_tokens), layers):
+            pooled[indices] = mean_by_text(states, lengths)
+        return pooled
+
+    def _tokenize(self, texts: Sequence[str], max_tokens: int) -> list[list[int]]:
+        if not texts:
+            return []
+        encoded = self._tokenizer(list(texts), truncation=True, max_length=max_tokens)
+        tokens: list[list[int]] = encoded["input_ids"]
+        return tokens
+
+
+def mean_by_text(states: Tensor, lengths: list[int]) -> Tensor:
+    if states.is_cuda:  # one launch, not one for each text
+        return torch.segment_reduce(states, "mean", lengths=torch.tensor(lengths).to(states.device))
+    return torch.stack([text.mean(0) for text in states.split(lengths)])

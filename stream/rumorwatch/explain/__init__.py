@@ -1,0 +1,1 @@
+"""Why one cascade got its verdict, as a page or a graph file."""

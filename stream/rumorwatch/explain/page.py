@@ -1,0 +1,73 @@
+"""A case as one HTML page with no script and nothing to fetch, or as GraphML."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import jinja2
+import networkx as nx
+
+from rumornet.inference.attribution import Attribution
+from rumorwatch.display import duration
+from rumorwatch.explain.case import Case
+from rumorwatch.explain.drawing import drawn_part, probability_lines, radial_layout
+from rumorwatch.judge import Judge
+
+_KEY_REPLIES = 6
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_templates = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).parent),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def render_page(case: Case, judge: Judge) -> str:
+    cascade, tree = case.cascade, case.tree()
+    ((judgement, moved),) = judge.scorer.explain([cascade.view()], lambda _: True)
+    moved = moved or Attribution([], {})
+    shown = cascade.earliest()
+    distinct = {shown[node - 1].text: (shown[node - 1], w) for node, w in moved.replies.items()}
+    replies = sorted(distinct.values(), key=lambda reply: -abs(reply[1]))[:_KEY_REPLIES]
+    drawn = drawn_part(tree, case.cascade_id)
+    levels = [len(level) for level in nx.bfs_layers(tree, case.cascade_id)]
+    return _templates.get_template("page.html.jinja").render(
+        case=case,
+        latest=case.alerts[-1] if case.alerts else None,
+        judgement=judgement,
+        pieces=list(_pieces(cascade.source.text if cascade.source else "", moved)),
+        replies=replies,
+        key_ids={post.id for post, _ in replies},
+        tree=tree,
+        drawn=drawn,
+        dots=radial_layout(drawn, case.cascade_id),
+        lines=probability_lines(case.alerts),
+        depth=len(levels) - 1,
+        breadth=max(levels),
+        duration=duration,
+    )
+
+
+def _pieces(text: str, moved: Attribution) -> Iterator[tuple[str, float, float]]:
+    """The whole text in order: each piece, its weight, and that against the strongest word's."""
+    strongest = max((abs(weight) for _, _, weight in moved.words), default=0) or 1
+    at = 0
+    for start, end, weight in moved.words:
+        yield text[at:start], 0, 0
+        yield text[start:end], weight, abs(weight) / strongest
+        at = end
+    yield text[at:], 0, 0
+
+
+def write_graphml(case: Case, path: Path) -> None:
+    tree = case.tree()
+    for _, fields in tree.nodes(data=True):
+        fields["text"] = _as_xml(fields["text"])
+    nx.write_graphml(nx.relabel_nodes(tree, _as_xml), path)
+
+
+def _as_xml(text: str) -> str:
+    """XML 1.0 cannot hold most control characters, even escaped."""
+    return _NOT_XML.sub(lambda found: f"\\u{ord(found[0]):04x}", text)

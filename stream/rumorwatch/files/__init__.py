@@ -1,0 +1,1 @@
+"""Records from files, folders, standard input and live streams."""

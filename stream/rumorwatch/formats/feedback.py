@@ -1,0 +1,76 @@
+"""A fact-check, as it comes on the feedback topic or in a file."""
+
+import hashlib
+import re
+from typing import Any, get_args
+
+import msgspec
+
+from rumornet.cascade.post import kept_text
+from rumorwatch.formats import MAX_RECORD_BYTES, connect
+from rumorwatch.formats.errors import Rejected
+from rumorwatch.formats.json_text import parse_json
+from rumorwatch.formats.posts import Id, checked_id
+from rumorwatch.pipeline.fact_check import FactCheck, Label
+
+SCHEMA = 1
+_MAX_REFERENCE_CHARS = 2000
+_LABELS: dict[str, Label] = {label: label for label in get_args(Label)}
+
+
+class Feedback(msgspec.Struct):
+    """A fact-check of one cascade, or of a claim. A null label withdraws it."""
+
+    label: str | bool | None
+    id: Id | None = None
+    cascade_id: Id | None = None
+    text: str | None = None
+    reference: str | None = None
+    story: Id | None = None
+    schema: int = SCHEMA
+
+
+def parse(value: bytes | None) -> Feedback:
+    if not value:
+        raise Rejected("empty", "the record has no value; withdraw a check with a null label")
+    if len(value) > MAX_RECORD_BYTES:
+        raise Rejected("too_large", f"the record is over {MAX_RECORD_BYTES:,} bytes")
+    record: Any = connect.unwrap(parse_json(value))
+    try:
+        return msgspec.convert(record, Feedback)
+    except msgspec.ValidationError as error:
+        raise Rejected("invalid_event", str(error)[:200]) from None
+
+
+def to_check(feedback: Feedback, version: tuple[int, int, int]) -> FactCheck:
+    try:
+        return _to_check(feedback, version)
+    except ValueError as error:
+        raise Rejected("invalid_event", str(error)) from None
+
+
+def _to_check(feedback: Feedback, version: tuple[int, int, int]) -> FactCheck:
+    if feedback.schema != SCHEMA:
+        raise ValueError(f"it has schema {feedback.schema}; this release reads schema {SCHEMA}")
+    own_id, cascade_id = (
+        None if named in (None, "") else checked_id(str(named))
+        for named in (feedback.id, feedback.cascade_id)
+    )
+    text = kept_text(feedback.text).strip() or None
+    label = None if feedback.label is None else _label(str(feedback.label))
+    if not (cascade_id or text or (own_id and label is None)):
+        raise ValueError("there is neither a cascade_id nor a text")
+    if len(feedback.reference or "") > _MAX_REFERENCE_CHARS:
+        raise ValueError(f"the reference is over {_MAX_REFERENCE_CHARS:,} characters")
+    digest = hashlib.sha256((text or "").encode()).hexdigest()[:16]
+    key = own_id or (f"cascade_id:{cascade_id}" if cascade_id else f"text:{digest}")
+    if label is None:
+        return FactCheck(key, version, None)
+    return FactCheck(key, version, label, cascade_id, text, feedback.reference)
+
+
+def _label(spelling: str) -> Label:
+    name = re.sub(r"^non[ _]?r", "non-r", spelling.strip().lower().replace("rumour", "rumor"))
+    if name not in _LABELS:
+        raise ValueError(f"unknown label {spelling[:40]!r}; use one of {', '.join(_LABELS)}")
+    return _LABELS[name]

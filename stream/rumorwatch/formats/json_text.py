@@ -1,0 +1,31 @@
+"""A record's bytes as JSON."""
+
+import re
+from typing import Any
+
+import msgspec
+
+from rumorwatch.formats.errors import Rejected
+
+BOM = b"\xef\xbb\xbf"
+_FRAMINGS = {
+    b"\x00": "Schema Registry framing (Avro or Protobuf)",
+    b"Obj\x01": "an Avro container",
+    b"\xc3\x01": "Avro single-object framing",
+}
+_ESCAPE = re.compile(rb"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)")
+
+
+def parse_json(value: bytes) -> Any:
+    try:
+        return msgspec.json.decode(value.removeprefix(BOM))
+    except (ValueError, RecursionError) as error:
+        cause = error
+    for start, name in _FRAMINGS.items():
+        if value.startswith(start):
+            raise Rejected("binary_framing", f"the record has {name}; send JSON")
+    # Collectors that cut a text by UTF-16 units leave half an emoji, which is valid JSON.
+    mended = _ESCAPE.sub(lambda escape: rb"\ufffd" if escape[1] else escape[0], value)
+    if mended != value:
+        return parse_json(mended)
+    raise Rejected("invalid_json", str(cause))

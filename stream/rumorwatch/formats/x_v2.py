@@ -1,0 +1,133 @@
+"""X API v2: stream envelopes, pages, twarc2's flattened lines and compliance events."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from rumornet.cascade.post import Kind, Post
+from rumorwatch.formats import posts
+from rumorwatch.formats.errors import Ignored, Rejected
+from rumorwatch.formats.posts import Id
+from rumorwatch.formats.times import epoch_ms
+
+_POST_FIELDS = frozenset(
+    {
+        *("referenced_tweets", "referenced_posts", "note_tweet", "note_post", "__twarc"),
+        *("edit_history_tweet_ids", "edit_history_post_ids"),
+    }
+)
+_NOTICES = frozenset(
+    {
+        *("tweet_count", "post_count", "withheld", "drop", "undrop", "tweet_edit", "post_edit"),
+        *("scrub_geo", "user_delete", "user_undelete", "user_protect", "user_unprotect"),
+        *("user_suspend", "user_unsuspend", "user_withheld", "user_profile_modification"),
+    }
+)
+_EDGES: dict[str, Kind] = {
+    **{"retweeted": "retweet", "reposted": "retweet"},
+    **{"replied_to": "reply", "quoted": "quote"},
+}
+
+
+class _Note(msgspec.Struct):
+    text: str
+
+
+class _Tweet(msgspec.Struct):
+    id: Id
+    type: str | None = None
+    """On a reference. twarc2 flattens the referenced post into it."""
+    text: str | None = None
+    created_at: str | None = None
+    conversation_id: Id | None = None
+    note_tweet: _Note | None = None
+    note_post: _Note | None = None
+    referenced_tweets: "list[_Tweet] | None" = None
+    referenced_posts: "list[_Tweet] | None" = None
+    edit_history_tweet_ids: list[Id] | None = None
+    edit_history_post_ids: list[Id] | None = None
+
+
+class _Includes(msgspec.Struct):
+    tweets: list[dict[str, Any]] = []
+    posts: list[dict[str, Any]] = []
+
+
+class _Envelope(msgspec.Struct):
+    data: dict[str, Any] | list[dict[str, Any]] | None = None
+    includes: _Includes | None = None
+
+
+class _Deletion(msgspec.Struct):
+    tweet: _Tweet | None = None
+    post: _Tweet | None = None
+
+
+def recognizes(record: dict[str, Any]) -> bool:
+    if "id" in record:
+        compliance = "action" in record and "text" not in record
+        return compliance or not _POST_FIELDS.isdisjoint(record)
+    return any(field in record for field in ("data", "errors", "meta", "connection_issue"))
+
+
+def decode(record: dict[str, Any], default_ms: int) -> list[Post]:
+    if "id" not in record:
+        return _from_envelope(msgspec.convert(record, _Envelope), default_ms)
+    tweet = msgspec.convert(record, _Tweet)
+    if "action" not in record:
+        return list(_with_flattened(tweet, default_ms))
+    if record["action"] == "delete":  # a line of a batch compliance job
+        return [posts.delete(tweet.id)]
+    raise Ignored("notice")
+
+
+def _from_envelope(envelope: _Envelope, default_ms: int) -> list[Post]:
+    data, includes = envelope.data or [], envelope.includes or _Includes()
+    # A referenced post with no text is a stub, which must not stand in for the real one.
+    included = [item for item in (*includes.tweets, *includes.posts) if item.get("text")]
+    found: list[Post] = []
+    problem: Rejected | None = None
+    for item in (*included, *([data] if isinstance(data, dict) else reversed(data))):
+        try:
+            found += _from_item(item, default_ms)
+        except Rejected as rejected:
+            problem = rejected
+        except ValueError as error:
+            problem = Rejected("invalid_event", str(error))
+        except Ignored:
+            continue
+    if problem:
+        raise Rejected(problem.reason, str(problem), found)
+    if not found:
+        raise Ignored("notice")
+    return found
+
+
+def _from_item(item: dict[str, Any], default_ms: int) -> list[Post]:
+    if "id" in item and ("text" in item or not _POST_FIELDS.isdisjoint(item)):
+        return list(_with_flattened(msgspec.convert(item, _Tweet), default_ms))
+    if "delete" in item:
+        deletion = msgspec.convert(item["delete"], _Deletion)
+        return [posts.delete(gone.id) for gone in (deletion.tweet, deletion.post) if gone]
+    if _NOTICES.isdisjoint(item) and "username" not in item:
+        raise Rejected("unknown_format", "`data` is no X API v2 post or compliance event")
+    return []
+
+
+def _with_flattened(tweet: _Tweet, default_ms: int) -> Iterator[Post]:
+    references = tweet.referenced_tweets or tweet.referenced_posts or []
+    for reference in references:
+        if reference.text:
+            yield from _with_flattened(reference, default_ms)
+    edges = ((kind, r.id) for name, kind in _EDGES.items() for r in references if r.type == name)
+    kind, parent = next(edges, None) or ("post", None)
+    note = tweet.note_tweet or tweet.note_post
+    text = note.text if note else tweet.text
+    at_ms = epoch_ms(tweet.created_at) if tweet.created_at else default_ms
+    first_id = (tweet.edit_history_tweet_ids or tweet.edit_history_post_ids or [tweet.id])[0]
+    # Only a reply's conversation starts at one of its ancestors.
+    root = tweet.conversation_id if kind == "reply" else None
+    yield posts.post(tweet.id if kind == "retweet" else first_id, at_ms, kind, parent, text, root)
+    if str(first_id) != str(tweet.id) and kind != "retweet":
+        yield posts.edit(first_id, at_ms, text, tweet.id)

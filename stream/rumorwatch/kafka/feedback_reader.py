@@ -1,0 +1,33 @@
+"""Fact-checks in, and a copy of each to every shard."""
+
+from collections.abc import Mapping
+
+from rumorwatch import metrics
+from rumorwatch.formats import feedback
+from rumorwatch.formats.errors import Rejected
+from rumorwatch.kafka.batch_reader import Batch, BatchReader, Context
+from rumorwatch.kafka.delivery import Record
+from rumorwatch.kafka.rejects import reject
+from rumorwatch.pipeline.messages import Checked
+
+_RECORDS_PER_BATCH = 500
+
+
+class FeedbackReader(BatchReader):
+    def __init__(self, context: Context, include_text: bool) -> None:
+        topics = context.topics
+        super().__init__(context, topics.feedback, topics.group("feedback"), _RECORDS_PER_BATCH)
+        self._include_text = include_text
+
+    async def process(self, batch: Batch, lags: Mapping[int, int]) -> list[Record]:
+        rejects, topic = [], self.context.topics.rejected
+        for record in (record for records in batch.values() for record in records):
+            version = (record.timestamp, record.partition, record.offset)
+            try:
+                check = feedback.to_check(feedback.parse(record.value), version)
+            except Rejected as rejected:
+                rejects.append(reject(topic, record, rejected, self._include_text))
+            else:
+                metrics.FACT_CHECKS.inc()
+                self.mailbox.broadcast(Checked(check))
+        return rejects

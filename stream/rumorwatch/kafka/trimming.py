@@ -1,0 +1,32 @@
+"""Removing mail and requests once they are old and handled, since they hold posts' text.
+
+Retention alone would also remove what is still to be read, after a long enough outage.
+"""
+
+from collections.abc import Mapping
+
+from kafka import KafkaAdminClient, TopicPartition
+from kafka.errors import TopicAuthorizationFailedError
+
+from rumorwatch.clocks import now_ms
+from rumorwatch.errors import BrokerError
+from rumorwatch.kafka import offsets
+from rumorwatch.kafka.connection import kafka_client
+from rumorwatch.settings import Broker, Topics
+
+
+def trim(broker: Broker, topics: Topics, saved: Mapping[int, int]) -> None:
+    """`saved` is how far the state has read each mail partition that this worker owns."""
+    handled = {TopicPartition(topics.mail, index): offset for index, offset in saved.items()}
+    with kafka_client(KafkaAdminClient, broker) as admin:
+        if 0 in saved:
+            handled |= offsets.committed(admin, topics.group("score"))
+        recent = offsets.offsets_at(admin, handled, now_ms() - round(topics.erase_period * 1000))
+        cuts = {tp: min(at, recent[tp]) if recent[tp] >= 0 else at for tp, at in handled.items()}
+        try:
+            admin.delete_records(cuts)
+        except TopicAuthorizationFailedError as error:
+            raise BrokerError(
+                f"deleted posts cannot be erased without the right Delete on {topics.mail} and "
+                f"{topics.requests}"
+            ) from error

@@ -1,0 +1,44 @@
+"""Why a cascade is flagged."""
+
+from collections.abc import Mapping
+from typing import Self
+
+import msgspec
+from msgspec.structs import replace
+
+from rumornet.cascade.post import Post
+
+
+class Span(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A word of the source, by its offsets in Unicode code points."""
+
+    start: int
+    end: int
+    weight: float
+    """About how much it adds to the log odds of a false or unverified rumor."""
+    text: str | None = None
+
+
+class CitedReply(msgspec.Struct, frozen=True, omit_defaults=True):
+    id: str
+    weight: float
+    text: str | None = None
+
+
+class Spread(msgspec.Struct, frozen=True):
+    """Depth and breadth are of the earliest posts, which the model saw."""
+
+    depth: int
+    breadth: int
+    posts_per_minute: float
+
+
+class Evidence(msgspec.Struct, frozen=True):
+    spans: list[Span]
+    replies: list[CitedReply]
+    spread: Spread
+
+    def quoting(self, source_text: str, posts: Mapping[str, Post]) -> Self:
+        spans = [replace(span, text=source_text[span.start : span.end]) for span in self.spans]
+        replies = [replace(r, text=posts[r.id].text) if r.id in posts else r for r in self.replies]
+        return replace(self, spans=spans, replies=replies)

@@ -1,0 +1,91 @@
+"""Deletes and fact-checks through Apache Kafka, down to the broker's own files."""
+
+import json
+from contextlib import suppress
+
+from rumornet.cascade.post import Post
+from rumorwatch.formats.posts import delete
+from tests.kafka_harness import events, eventually, has_finals, send, subscription, worker
+from tests.made_up import json_lines, run, source, star
+
+CLAIM = "The Marrowby ferry has sunk with 40 people on board"
+KEPT = "a reply that nobody deletes"
+
+
+def holding(broker_folder, topics, text):
+    """The topics whose files have the text."""
+    found = set()
+    for path in (broker_folder / "log").glob(f"{topics.app_id}*/*.log*"):
+        with suppress(FileNotFoundError):
+            if text.encode() in path.read_bytes():
+                found.add(path.parent.name.rpartition("-")[0])
+    return found
+
+
+def test_a_deleted_text_leaves_every_internal_topic(broker, broker_folder, topics, tmp_path):
+    posts = [source(text=CLAIM), *star("s", 5), Post("r", 9, "reply", "s", KEPT)]
+    with (
+        worker(broker, topics, tmp_path, "--erase-within", "12") as running,
+        subscription(broker, topics, topics.alerts) as read_until,
+    ):
+        running.wait_until_ready()
+        send(broker, topics, events([posts]))
+        send(broker, topics, [b'{"cascade_id": "s", "label": "false"}'], topics.feedback)
+        read_until(lambda alerts: any(alert["flagged"] for alert in alerts), running)
+        internal = {topics.mail, topics.requests, topics.state}
+        assert holding(broker_folder, topics, CLAIM) == {topics.raw, *internal}
+
+        send(broker, topics, events([[delete("s")]]))
+        alerts = read_until(lambda alerts: alerts[-1]["reason"] == "source_deleted", running)
+        assert ("delete", "retracted") in [(alert["trigger"], alert["status"]) for alert in alerts]
+        eventually(
+            lambda: holding(broker_folder, topics, CLAIM) == {topics.raw}, running, seconds=40
+        )
+        assert topics.state in holding(broker_folder, topics, KEPT)
+
+
+def test_feedback_survives_a_restart_and_a_shadow_has_its_own_alerts(broker, topics, tmp_path):
+    options = ["--broker", broker.servers, "--raw-topic", topics.raw]
+    options += ["--feedback-topic", topics.feedback]
+    (tmp_path / "checks.csv").write_text("cascade_id;label;reference\na;true;\na;false;the harbour")
+    later = "BREAKING: ferry sinks off Marrowby, 40 people were on board"
+    with subscription(broker, topics, topics.alerts) as read_until:
+        with worker(broker, topics, tmp_path) as running:
+            send(broker, topics, events([[source("a", text=CLAIM), *star("a", 5)]]))
+            read_until(has_finals({"a": {"posts": 6}}), running)
+            send(broker, topics, [b'{"label": "false"}'], topics.feedback)
+            assert run("publish", "--feedback", tmp_path / "checks.csv", *options).returncode == 0
+            read_until(
+                lambda alerts: alerts[-1]["verdict"] == "false" and alerts[-1]["confidence"] == 1,
+                running,
+            )
+        with worker(broker, topics, tmp_path) as running:
+            send(broker, topics, events([[source("b", text=later), *star("b", 5)]]))
+            alerts = read_until(has_finals({"b": {"posts": 6}}), running)
+    matched = [alert for alert in alerts if alert["cascade_id"] == "b"][-1]
+    assert (matched["basis"], matched["flagged"]) == ("match", True)
+    assert matched["evidence"]["fact_check"]["reference"] == "the harbour"
+    assert "Marrowby" not in json.dumps(alerts)
+    with subscription(broker, topics, topics.rejected) as read_until:
+        assert read_until(len)[0]["topic"] == topics.feedback
+
+    exported = json_lines(run("export", "feedback", *options).stdout)
+    assert [row["label"] for row in exported] == ["true", "false"]
+    assert len(json_lines(run("export", "events", *options).stdout)) == 12
+    outputs = [
+        "--broker",
+        broker.servers,
+        "--alerts-topic",
+        topics.alerts,
+        "--app-id",
+        topics.app_id,
+    ]
+    assert run("explain", "b", "--out", tmp_path / "b.html", *outputs).returncode == 0
+    assert "the harbour" in (tmp_path / "b.html").read_text()
+
+    with (
+        worker(broker, topics, tmp_path, "--shadow", "next", "--include-text") as running,
+        subscription(broker, topics, f"{topics.alerts}.next") as read_until,
+    ):
+        shadowed = read_until(has_finals({"a": {"posts": 6}, "b": {"posts": 6}}), running)
+    assert {alert["text"] for alert in shadowed} == {CLAIM, later}
