@@ -144,7 +144,6 @@ def run(values, plan, judge, folder, seed):
             time.sleep(rig.draw.choice([0, 0, 0.02, 0.3]))
             print(f"{number + 1}: {name}", *arguments, file=sys.stderr, flush=True)
             getattr(rig, name)(*([victim, *arguments[1:]] if role else arguments))
-        rig.wanted = dict.fromkeys(rig.wanted, 1)
         with harness.subscription(broker, topics, topics.alerts) as read_until:
             finished = harness.has_finals(expected)
             alerts = read_until(lambda alerts: rig.supervise() or finished(alerts))

@@ -17,7 +17,7 @@ from rumorwatch.kafka.topics import ensure_topics, ensure_worker_topics
 from rumorwatch.kafka.worker_process import worker_process
 from rumorwatch.settings import Rules
 
-TIMEOUT_S = 180
+TIMEOUT_S = 120
 QUICK_CLEANING = """
 log.initial.task.delay.ms=500
 log.retention.check.interval.ms=500

@@ -67,6 +67,14 @@ def test_deleting_a_checked_source_takes_its_text_from_every_shard():
     assert CLAIM.encode() not in stored(cluster)
 
 
+def test_deleting_a_source_that_a_check_flagged_retracts_it_as_a_delete():
+    cluster = Cluster()
+    cluster.publish(cascade("a"))
+    cluster.check(check(1, "false", "a"))
+    cluster.publish([delete("a")])
+    assert (cluster.latest("a").trigger, cluster.latest("a").status) == ("delete", "retracted")
+
+
 STEPS = [
     *map(cascade, "abc"),
     cascade("d", "A bridge in Lindow closed"),

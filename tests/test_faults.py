@@ -1,9 +1,8 @@
 """Crashes, rebalances and lost data, on Apache Kafka."""
 
-import os
-import signal
 from pathlib import Path
 
+import psutil
 from kafka.admin import OffsetSpec
 
 from benchmarks import faults
@@ -100,26 +99,18 @@ def test_lost_state_is_rebuilt_from_the_mail_or_else_named(broker, topics, tmp_p
     assert min(alert["revision"] for alert in alerts) > 10**12
 
 
-def children(pid):
-    return [
-        int(c) for p in Path(f"/proc/{pid}/task").glob("*/children") for c in p.read_text().split()
-    ]
-
-
 def test_a_hung_scorer_fails_the_health_checks_and_a_dead_one_is_replaced(broker, topics, tmp_path):
     with (
         worker(broker, topics, tmp_path, "--stall-after", "3") as running,
         subscription(broker, topics, topics.alerts) as read_until,
     ):
         running.wait_until_ready()
-        command_lines = {pid: Path(f"/proc/{pid}/cmdline") for pid in children(running.process.pid)}
-        (scoring,) = [
-            pid for pid, path in command_lines.items() if "spawn_main" in path.read_text()
-        ]
-        os.kill(scoring, signal.SIGSTOP)
+        children = psutil.Process(running.process.pid).children()
+        (scoring,) = [child for child in children if "spawn_main" in " ".join(child.cmdline())]
+        scoring.suspend()
         send(broker, topics, events([[source(), *star("s", 5)]]))
         stalled = (503, f"stalled: reading {topics.requests}\n")
         eventually(lambda: running.get("/healthz") == running.get("/readyz") == stalled, running)
-        os.kill(scoring, signal.SIGKILL)
+        scoring.kill()
         assert read_until(has_finals({"s": {"posts": 6}}), running)[-1]["verdict"] != "abstain"
         eventually(lambda: running.get("/healthz")[0] == 200, running)

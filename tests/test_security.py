@@ -79,7 +79,9 @@ def secured(kafka_tools, tmp_path_factory):
     with running_broker(ports["PLAINTEXT"], folder, extra):
         with admin_client(brokers["PLAINTEXT"]) as admin:
             for mechanism in (ScramMechanism.SCRAM_SHA_256, ScramMechanism.SCRAM_SHA_512):
-                upsertion = UserScramCredentialUpsertion("ann", mechanism, 4096, PASSWORD)
+                upsertion = UserScramCredentialUpsertion(
+                    "ann", mechanism, iterations=4096, password=PASSWORD
+                )
                 admin.alter_user_scram_credentials([upsertion])
         yield SimpleNamespace(folder=folder, **brokers)
 

@@ -2,7 +2,6 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 _KERNELS = (3, 4, 5)
 
@@ -29,7 +28,10 @@ class TextBranch(nn.Module):
             nn.Conv1d(token_width, width // len(_KERNELS), kernel, padding=kernel // 2)
             for kernel in _KERNELS
         )
-        self.lstm = nn.LSTM(token_width, width // 2, batch_first=True, bidirectional=True)
+        # Two plain LSTMs, because a bidirectional one needs packing, which is slow on a CPU.
+        self.lstms = nn.ModuleList(
+            nn.LSTM(token_width, width // 2, batch_first=True) for _ in range(2)
+        )
         self.local_pool = AttentionPool(width)
         self.sequence_pool = AttentionPool(width)
         self.join = nn.Linear(2 * width, width)
@@ -40,10 +42,12 @@ class TextBranch(nn.Module):
         longest = tokens.size(1)
         channels = tokens.transpose(1, 2)
         local = torch.cat([conv(channels)[..., :longest] for conv in self.convolutions], 1)
-        packed = pack_padded_sequence(
-            tokens, mask.sum(1).cpu(), batch_first=True, enforce_sorted=False
-        )
-        sequence, _ = pad_packed_sequence(self.lstm(packed)[0], batch_first=True)
+        mirror = (
+            mask.sum(1, keepdim=True) - 1 - torch.arange(longest, device=mask.device)
+        ) % longest
+        forward, _ = self.lstms[0](tokens)
+        backward, _ = self.lstms[1](tokens.take_along_dim(mirror.unsqueeze(2), 1))
+        sequence = torch.cat([forward, backward.take_along_dim(mirror.unsqueeze(2), 1)], 2)
         pooled = [
             self.local_pool(local.relu().transpose(1, 2), mask),
             self.sequence_pool(sequence, mask),

@@ -1,5 +1,6 @@
 """From labelled cascades to a whole model."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -7,6 +8,7 @@ import msgspec
 import numpy as np
 import torch
 
+from rumornet.cascade.checkpoints import DEFAULT_MIN_POSTS
 from rumornet.cascade.replay import Replay
 from rumornet.corpora.labelled import LabelledCascade
 from rumornet.inference.alarm import AlarmSettings, concern
@@ -17,6 +19,8 @@ from rumornet.inference.scorer import Scorer
 from rumornet.network.fusion import RumorNet
 from rumornet.training.encodings import Encodings
 from rumornet.training.examples import Example
+from rumornet.training.fit_calibration import HeldOut
+from rumornet.training.fit_direct import fit_direct
 from rumornet.training.fit_forecast import fit_forecast
 from rumornet.training.fit_lexicon import fit_lexicon
 from rumornet.training.fit_network import Validation, fit_network
@@ -57,14 +61,18 @@ def fit_model(examples: Sequence[Example], recipe: Recipe) -> Model:
         shape=recipe.shape,
         forecast=fit_forecast(data.cascades, seed),
     )
-    network = fit_network(untrained, data, validation, recipe.epochs, seed)
+    direct = fit_direct(untrained.direct, data, seed) if untrained.direct else []
+    network = fit_network(untrained, direct, data, validation, recipe.epochs, seed)
     model = Model(manifest, network, fit_lexicon(data.texts))
     unseen = validation.new_stories if len(validation.new_stories) else validation.known_stories
-    peaks = _non_rumor_peaks(model, data, unseen, recipe)
+    peaks = _replayed_peaks(model, data, unseen, recipe)
+    for part in direct:
+        peaks += _cross_fitted_peaks(model, data, part, unseen) if part.as_new_story else []
+    peaks = sorted([round(value, 4) for value in peak] for peak in peaks)
     return replace(model, manifest=msgspec.structs.replace(manifest, non_rumor_peaks=peaks))
 
 
-def _non_rumor_peaks(
+def _replayed_peaks(
     model: Model, data: TrainingSet, unseen: Rows, recipe: Recipe
 ) -> list[list[float]]:
     """Replay the held-out non-rumors live, by a lexicon that has not seen them either."""
@@ -76,5 +84,21 @@ def _non_rumor_peaks(
     for cascade in cascades:
         views = [look.view for look in recipe.replay(cascade.posts, model.manifest.forecast)]
         if judged := [j.probabilities for j in scorer.score(views) if j.probabilities]:
-            peaks.append([round(value, 4) for value in max(judged, key=concern).values()])
-    return sorted(peaks)
+            peaks.append(list(max(judged, key=concern).values()))
+    return peaks
+
+
+def _cross_fitted_peaks(
+    model: Model, data: TrainingSet, part: HeldOut, replayed: Rows
+) -> list[list[float]]:
+    """The other non-rumors, each by direct paths that lacked its story.
+
+    False alarms come in stories, and the few that validation holds would set the threshold by luck.
+    """
+    scored = part.evidence.log_posts.squeeze(1).cpu().numpy() > np.log(DEFAULT_MIN_POSTS - 0.5)
+    wanted = scored & (data.labels[part.rows] == 0) & ~np.isin(part.rows, replayed)
+    probabilities = model.network.calibration(part.evidence).softmax(1).cpu().numpy()[wanted]
+    looks = defaultdict(list)
+    for row, look in zip(part.rows[wanted], probabilities.tolist(), strict=True):
+        looks[row].append(dict(zip(model.manifest.classes, look, strict=True)))
+    return [list(max(own, key=concern).values()) for own in looks.values()]

@@ -13,7 +13,6 @@ from rumornet.network.fusion import RumorNet
 from rumornet.progress import progress
 from rumornet.training.examples import Example
 from rumornet.training.fit_calibration import HeldOut, fit_calibration
-from rumornet.training.fit_direct import fit_direct
 from rumornet.training.splits import Rows
 from rumornet.training.training_set import NEW_STORY_SHARE, TrainingSet
 
@@ -33,9 +32,14 @@ class Validation:
 
 
 def fit_network(
-    network: RumorNet, data: TrainingSet, validation: Validation, epochs: int, seed: int
+    network: RumorNet,
+    direct: list[HeldOut],
+    data: TrainingSet,
+    validation: Validation,
+    epochs: int,
+    seed: int,
 ) -> RumorNet:
-    direct = fit_direct(network.direct, data, seed) if network.direct else []
+    """`direct` is what `fit_direct` returned."""
     random = np.random.default_rng(seed)
     held_out = np.union1d(validation.new_stories, validation.known_stories)
     rows = np.setdiff1d(np.arange(len(data.labels)), held_out)

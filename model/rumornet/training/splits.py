@@ -41,7 +41,8 @@ def story_folds(cascades: Sequence[LabelledCascade], count: int, seed: int) -> l
 def _folds(
     splitter: StratifiedKFold, cascades: Sequence[LabelledCascade], groups: NDArray[np.str_] | None
 ) -> list[Rows]:
-    labels = [cascade.label for cascade in cascades]
+    # By label alone, one corpus's non-rumors would be heaped together to offset another's.
+    labels = [f"{cascade.corpus} {cascade.label}" for cascade in cascades]
     with warnings.catch_warnings(action="ignore"):  # a rare label may miss a fold
         return [fold for _, fold in splitter.split(labels, labels, groups) if len(fold)]
 

@@ -30,6 +30,7 @@ class _Commands(click.Group):
         explain.explain,
         files.score,
         files.sample,
+        files.schema,
         models.train,
         models.evaluate,
     ],

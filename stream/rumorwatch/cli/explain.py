@@ -30,7 +30,7 @@ def explain(
     sources: tuple[Path, ...],
     out: Path,
     graphml: Path | None,
-    feedback: Path | None,
+    feedback_file: Path | None,
     rules: Rules,
     scoring: Scoring,
     topics: Topics,
@@ -45,10 +45,10 @@ def explain(
     from rumorwatch.files.checks import read_checks
     from rumorwatch.judge import Judge
 
-    checks = [row.check for row in read_checks(feedback)] if feedback else []
+    checks = [row.check for row in read_checks(feedback_file)] if feedback_file else []
     judge = Judge.load(scoring)
     if sources:
-        case = from_files(cascade_id, sources, checks, feedback, rules, judge)
+        case = from_files(cascade_id, sources, checks, feedback_file, rules, judge)
     else:
         case = from_kafka(cascade_id, broker, topics)
     try:

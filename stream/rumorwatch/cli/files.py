@@ -17,7 +17,11 @@ from rumorwatch.settings import Rules, Scoring
 @options.scoring_rules
 @options.scoring
 def score(
-    sources: tuple[Path, ...], feedback: Path | None, as_json: bool, rules: Rules, scoring: Scoring
+    sources: tuple[Path, ...],
+    feedback_file: Path | None,
+    as_json: bool,
+    rules: Rules,
+    scoring: Scoring,
 ) -> None:
     """Run the same pipeline on files, without Kafka.
 
@@ -28,7 +32,7 @@ def score(
     from rumorwatch.files.checks import read_checks
     from rumorwatch.files.sources import read_sources
 
-    checks = [row.check for row in read_checks(feedback)] if feedback else []
+    checks = [row.check for row in read_checks(feedback_file)] if feedback_file else []
     from rumorwatch.judge import Judge
 
     judge = Judge.load(scoring)
@@ -36,7 +40,7 @@ def score(
     gc.set_threshold(100_000, 50, 100)  # posts are millions of objects, none in a cycle
     printer = AlertPrinter(as_json=as_json or not sys.stdout.isatty())
     run = FileRun(rules, judge.scorer.manifest.forecast, checks)
-    for alerts in run.alerts(read_sources(sources, but=[feedback]), judge):
+    for alerts in run.alerts(read_sources(sources, but=[feedback_file]), judge):
         printer.show(alerts)
 
 
@@ -48,3 +52,18 @@ def sample() -> None:
 
     for batch in replay_cascades(made_up_cascades(), "sample"):
         sys.stdout.buffer.writelines(line.value + b"\n" for line in batch.lines)
+
+
+@click.command()
+@click.argument("record", type=click.Choice(["event", "alert", "feedback"]))
+def schema(record: str) -> None:
+    """Print a record's JSON Schema."""
+    import msgspec
+
+    from rumorwatch.formats.feedback import Feedback
+    from rumorwatch.formats.native import Event
+    from rumorwatch.pipeline.alert import Alert
+
+    found = msgspec.json.schema({"event": Event, "alert": Alert, "feedback": Feedback}[record])
+    draft = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    click.echo(msgspec.json.format(msgspec.json.encode(draft | found), indent=1))

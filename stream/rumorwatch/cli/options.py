@@ -103,7 +103,7 @@ broker = gathered(
     option("--sasl-username"),
     option("--sasl-password-file", type=FILE, help="Or set RUMORWATCH_SASL_PASSWORD."),
 )
-feedback = option("--feedback", type=FILE, help="A file of fact-checks to apply.")
+feedback = option("--feedback", "feedback_file", type=FILE, help="A file of fact-checks to apply.")
 model = option(
     "--model",
     type=FOLDER,

@@ -14,6 +14,7 @@ from platformdirs import user_data_path
 from rumorwatch.cli import options
 from rumorwatch.cli.options import option
 from rumorwatch.errors import BrokerError
+from rumorwatch.log_repeats import WithoutRepeats
 from rumorwatch.settings import Broker, Topics
 
 log = logging.getLogger(__name__)
@@ -97,6 +98,7 @@ def broker(port: int, data_dir: Path) -> None:
 def worker(topics: Topics, shadow: str | None, **settings: Any) -> None:
     """Run the service: events in, alerts out."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s", force=True)
+    logging.root.handlers[0].addFilter(WithoutRepeats())
     if shadow:
         alerts, rejected = f"{topics.alerts}.{shadow}", f"{topics.rejected}.{shadow}"
         topics = replace(

@@ -4,9 +4,7 @@ import logging
 import time
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
-import faust
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 from aiokafka.errors import (
     CommitFailedError,
@@ -18,11 +16,10 @@ from aiokafka.errors import (
 
 from rumorwatch import metrics
 from rumorwatch.errors import DataLostError
-from rumorwatch.health import Pulses
 from rumorwatch.kafka.connection import security
 from rumorwatch.kafka.delivery import Record, deliver, mail_records
+from rumorwatch.kafka.part import Context, Part
 from rumorwatch.pipeline.mailbox import Mailbox
-from rumorwatch.settings import Broker, Topics
 
 _COMMIT_EVERY_S = 1.0
 _POLL_MS = 250
@@ -32,18 +29,7 @@ log = logging.getLogger(__name__)
 Batch = Mapping[TopicPartition, Sequence[ConsumerRecord]]
 
 
-@dataclass(frozen=True)
-class Context:
-    """What each part of a worker is given."""
-
-    app: faust.App
-    broker: Broker
-    topics: Topics
-    shards: int
-    pulses: Pulses
-
-
-class BatchReader(faust.Service):
+class BatchReader(Part):
     """An offset is committed only after all that came of its record has been delivered."""
 
     def __init__(self, context: Context, topic: str, group: str, max_records: int) -> None:

@@ -8,7 +8,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from kafka.errors import AuthorizationError, KafkaError, SaslAuthenticationFailedError
+from kafka.errors import (
+    AuthorizationError,
+    KafkaError,
+    KafkaTimeoutError,
+    SaslAuthenticationFailedError,
+)
 
 from rumorwatch.errors import BrokerError, BrokerUnreachableError
 from rumorwatch.settings import Broker
@@ -64,7 +69,7 @@ class _LastFailure(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         for argument in record.args if isinstance(record.args, tuple) else ():
-            if isinstance(argument, BaseException):
+            if isinstance(argument, Exception) and not isinstance(argument, KafkaTimeoutError):
                 self.failure = argument
 
 

@@ -4,13 +4,11 @@ import asyncio
 import logging
 from collections.abc import Mapping
 
-import faust
-
 from rumorwatch.errors import BrokerUnreachableError
 from rumorwatch.kafka.delivery import Record, deliver
+from rumorwatch.kafka.part import Context, Part
 from rumorwatch.kafka.shard_host import ShardHost
 from rumorwatch.kafka.trimming import trim
-from rumorwatch.settings import Broker, Topics
 
 _ROUNDS_PER_PERIOD = 4
 _RETRY_S = 1.0
@@ -18,17 +16,11 @@ _RETRY_S = 1.0
 log = logging.getLogger(__name__)
 
 
-class Eraser(faust.Service):
-    def __init__(
-        self,
-        app: faust.App,
-        broker: Broker,
-        topics: Topics,
-        partitions: Mapping[str, int],
-        host: ShardHost,
-    ) -> None:
+class Eraser(Part):
+    def __init__(self, context: Context, partitions: Mapping[str, int], host: ShardHost) -> None:
         super().__init__()
-        self._app, self._broker, self._topics, self._host = app, broker, topics, host
+        topics = self._topics = context.topics
+        self._app, self._broker, self._host = context.app, context.broker, host
         self._request_partitions = partitions[topics.requests]
 
     async def on_start(self) -> None:
@@ -45,7 +37,7 @@ class Eraser(faust.Service):
         if 0 in saved:
             # Kafka closes a segment only when a record comes, and never removes the open one.
             shares = range(self._request_partitions)
-            await deliver(self._app, (Record(self._topics.requests, None, None, n) for n in shares))
+            await deliver(self._app, (Record(self._topics.requests, b"", None, n) for n in shares))
         try:
             await asyncio.to_thread(trim, self._broker, self._topics, saved)
         except BrokerUnreachableError as error:

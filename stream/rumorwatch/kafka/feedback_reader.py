@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from rumorwatch import metrics
 from rumorwatch.formats import feedback
 from rumorwatch.formats.errors import Rejected
-from rumorwatch.kafka.batch_reader import Batch, BatchReader, Context
+from rumorwatch.kafka.batch_reader import Batch, BatchReader
 from rumorwatch.kafka.delivery import Record
+from rumorwatch.kafka.part import Context
 from rumorwatch.kafka.rejects import reject
 from rumorwatch.pipeline.messages import Checked
 

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from rumorwatch import formats, metrics
 from rumorwatch.clocks import now_ms
 from rumorwatch.formats.errors import Ignored, Rejected
-from rumorwatch.kafka.batch_reader import Batch, BatchReader, Context
+from rumorwatch.kafka.batch_reader import Batch, BatchReader
 from rumorwatch.kafka.delivery import Record
+from rumorwatch.kafka.part import Context
 from rumorwatch.kafka.rejects import reject
 from rumorwatch.pipeline.arrival_clock import BEAT_MS
 from rumorwatch.pipeline.messages import Arrive, InputRead

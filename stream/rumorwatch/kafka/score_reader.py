@@ -4,8 +4,9 @@ import time
 from collections.abc import Mapping
 
 from rumorwatch import metrics
-from rumorwatch.kafka.batch_reader import Batch, BatchReader, Context
+from rumorwatch.kafka.batch_reader import Batch, BatchReader
 from rumorwatch.kafka.delivery import Record
+from rumorwatch.kafka.part import Context
 from rumorwatch.kafka.scorer_process import ScorerProcess
 
 _REQUESTS_PER_BATCH = {"cpu": 128, "cuda": 1024}
@@ -24,7 +25,7 @@ class ScoreReader(BatchReader):
         if time.monotonic() - self._forgot_at > self.context.topics.erase_period:
             self._forgot_at = time.monotonic()
             await self._scorer.forget_texts()
-        # A record with no value only closes a segment.
+        # An empty record only closes a segment.
         if requests := [r.value for records in batch.values() for r in records if r.value]:
             metrics.BATCH_SIZE.labels("score").observe(len(requests))
             metrics.BATCH_FILL.observe(len(requests) / self._limit)

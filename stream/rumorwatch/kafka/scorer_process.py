@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 class ScorerProcess:
     def __init__(self, scoring: Scoring) -> None:
         self._scoring = scoring
-        self._pool = _new_pool()
+        self._pool: ProcessPoolExecutor | None = None
 
     async def warm_up(self) -> str:
         """Load the model and run it once. Returns the kind of device that it is on."""
@@ -54,7 +54,7 @@ class ScorerProcess:
             log.warning(
                 "The scoring process died on a batch of %d; starting another", len(requests)
             )
-            self._pool = _new_pool()
+            self._pool = None
             await self.warm_up()
             if len(requests) == 1:
                 return await self.score(requests, topic, tries - 1)
@@ -71,9 +71,11 @@ class ScorerProcess:
         """A batch that is cut short is read again: its offsets are not committed."""
         for child in multiprocessing.active_children():
             child.kill()
-        self._pool.shutdown(cancel_futures=True)
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
 
     async def _call(self, function: Callable[..., Result], *arguments: Any) -> Result:
+        self._pool = self._pool or _new_pool()
         return await asyncio.wrap_future(self._pool.submit(function, self._scoring, *arguments))
 
 

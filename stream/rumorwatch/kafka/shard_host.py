@@ -21,10 +21,10 @@ from rumorwatch import metrics
 from rumorwatch.clocks import now_ms
 from rumorwatch.errors import DataLostError
 from rumorwatch.kafka import wire
-from rumorwatch.kafka.batch_reader import Context
 from rumorwatch.kafka.delivery import Record, deliver, mail_records
 from rumorwatch.kafka.journal import Journal, Step
 from rumorwatch.kafka.page_table import PageTable
+from rumorwatch.kafka.part import Context, Part
 from rumorwatch.pipeline.messages import Message
 from rumorwatch.pipeline.shard import Outputs, Shard
 from rumorwatch.settings import Rules
@@ -48,7 +48,7 @@ class _Hosted:
     renewed_at: float = field(default_factory=time.monotonic)
 
 
-class ShardHost(faust.Service):
+class ShardHost(Part):
     def __init__(self, context: Context, rules: Rules, forecast: SizeForecast) -> None:
         super().__init__()
         app, topics, shards = context.app, context.topics, context.shards
@@ -85,10 +85,10 @@ class ShardHost(faust.Service):
     async def _handle(self, event: faust.EventT[bytes]) -> None:
         message = event.message
         hosted = self._hosted.get(message.partition)
-        if hosted is None:
-            return
-        if message.offset > hosted.next_offset:
-            await self._rewind(message.tp, hosted)
+        if hosted is None or message.offset > hosted.next_offset:
+            event.ack()  # the group's offset is only a hint: the state says what has been read
+            if hosted:
+                await self._rewind(message.tp, hosted)
             return
         if message.offset == hosted.next_offset:
             with metrics.STAGE_SECONDS.labels("grow").time():
@@ -100,10 +100,10 @@ class ShardHost(faust.Service):
         self._unsaved_bytes += len(message.value or b"")
         self._work_to_save.set()
         if self._unsaved_bytes > _MAX_UNSAVED_BYTES:
-            await self._save()
+            await self.save()
 
     async def _rewind(self, tp: TP, hosted: _Hosted) -> None:
-        """The state, not the consumer group, says where to read: Faust can run ahead of it."""
+        """Faust has run ahead of the state."""
         if time.monotonic() - hosted.rewound_at < _REWIND_EVERY_S:
             return
         hosted.rewound_at = time.monotonic()
@@ -126,11 +126,11 @@ class ShardHost(faust.Service):
         try:
             while True:
                 await self._work_to_save.wait()
-                await self._save()
+                await self.save()
         except Exception as error:
             await self._fail(error)
 
-    async def _save(self) -> None:
+    async def save(self) -> None:
         async with self._saving:
             self._work_to_save.clear()
             events, self._unsaved, self._unsaved_bytes = self._unsaved, [], 0

@@ -6,10 +6,10 @@ Retention alone would also remove what is still to be read, after a long enough 
 from collections.abc import Mapping
 
 from kafka import KafkaAdminClient, TopicPartition
-from kafka.errors import TopicAuthorizationFailedError
+from kafka.errors import KafkaError, TopicAuthorizationFailedError
 
 from rumorwatch.clocks import now_ms
-from rumorwatch.errors import BrokerError
+from rumorwatch.errors import BrokerError, BrokerUnreachableError
 from rumorwatch.kafka import offsets
 from rumorwatch.kafka.connection import kafka_client
 from rumorwatch.settings import Broker, Topics
@@ -25,7 +25,9 @@ def trim(broker: Broker, topics: Topics, saved: Mapping[int, int]) -> None:
         cuts = {tp: min(at, recent[tp]) if recent[tp] >= 0 else at for tp, at in handled.items()}
         try:
             admin.delete_records(cuts)
-        except TopicAuthorizationFailedError as error:
+        except KafkaError as error:  # one error, whose text lists each partition's
+            if TopicAuthorizationFailedError.__name__ not in str(error):
+                raise BrokerUnreachableError(str(error)) from error
             raise BrokerError(
                 f"deleted posts cannot be erased without the right Delete on {topics.mail} and "
                 f"{topics.requests}"

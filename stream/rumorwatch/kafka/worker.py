@@ -20,12 +20,13 @@ from rumornet.inference.manifest import read_manifest
 from rumorwatch import metrics
 from rumorwatch.errors import BrokerError, BrokerUnreachableError
 from rumorwatch.health import Pulses, serve_health
-from rumorwatch.kafka.batch_reader import BatchReader, Context
+from rumorwatch.kafka.batch_reader import BatchReader
 from rumorwatch.kafka.connection import kafka_client, security
 from rumorwatch.kafka.eraser import Eraser
 from rumorwatch.kafka.feedback_reader import FeedbackReader
 from rumorwatch.kafka.intake import Intake
 from rumorwatch.kafka.offsets import check_places
+from rumorwatch.kafka.part import FAUST_LOG, Context
 from rumorwatch.kafka.score_reader import ScoreReader
 from rumorwatch.kafka.scorer_process import ScorerProcess
 from rumorwatch.kafka.shard_host import ShardHost
@@ -54,6 +55,8 @@ class WorkerSettings:
 
 
 class _App(faust.App):
+    logger = FAUST_LOG
+
     async def on_first_start(self) -> None:
         """Faust would make data folders here. All state is in Kafka."""
 
@@ -64,6 +67,7 @@ class Worker:
         self._manifest = read_manifest(settings.scoring.model)
         self._app: faust.App | None = None
         self._readers: list[BatchReader] = []
+        self._host: ShardHost | None = None
         self._pulses = Pulses()
         self._started = False
 
@@ -113,6 +117,7 @@ class Worker:
         await asyncio.wait([working, stopping], return_when=asyncio.FIRST_COMPLETED)
         self._started = False
         stopping.cancel()
+        working.cancel()
         # Running out of time only leaves offsets uncommitted.
         await asyncio.wait([asyncio.create_task(self._drain(app))], timeout=_DRAIN_S)
         if not stop.is_set():
@@ -140,12 +145,12 @@ class Worker:
             self._readers.append(ScoreReader(context, scorer, await scorer.warm_up()))
         services: list[faust.Service] = []
         if settings.role != "score":
-            host = ShardHost(context, rules, self._manifest.forecast)
+            host = self._host = ShardHost(context, rules, self._manifest.forecast)
             await app.add_runtime_dependency(host)
             self._readers += [
                 kind(context, rules.include_text) for kind in (Intake, FeedbackReader)
             ]
-            services.append(Eraser(app, broker, topics, partitions, host))
+            services.append(Eraser(context, partitions, host))
         self._pulses.beat(_JOINING)
         await app.start()
         await asyncio.gather(*map(app.add_runtime_dependency, [*self._readers, *services]))
@@ -165,6 +170,8 @@ class Worker:
 
     async def _drain(self, app: faust.App) -> None:
         await asyncio.gather(*(reader.stop() for reader in self._readers))
+        if self._host:
+            await self._host.save()
         await app.stop()
 
     def _make_app(self) -> faust.App:
@@ -184,6 +191,7 @@ class Worker:
             producer_max_batch_size=256 * 1024,
             producer_request_timeout=120,
             stream_buffer_maxsize=256,
+            stream_wait_empty=False,  # it can wait for ever, for a record that it dropped itself
         )
         app.producer_only = settings.role == "score"
         app.finalize()

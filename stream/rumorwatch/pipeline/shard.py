@@ -137,12 +137,6 @@ class Shard:
         while local:
             message = local.popleft()
             self._handlers[type(message)](message)
-        while router.gone:
-            post_id = router.gone.pop()
-            if post_id not in self.state.cascades:
-                self._book.watch(post_id, None)
-            if post_id in self.state.quotes and self._mailbox.is_home(post_id):
-                self._requote(post_id)
         touched = router.touched
         while touched:
             cascade_id, cascade = touched.popitem()
@@ -158,6 +152,12 @@ class Shard:
             self._timers.arm(cascade_id, cascade)
             if cascade_id in self._book.by_cascade:
                 self._requote(cascade_id)
+        while router.gone:
+            post_id = router.gone.pop()
+            if post_id not in self.state.cascades:
+                self._book.watch(post_id, None)
+            if post_id in self.state.quotes and self._mailbox.is_home(post_id):
+                self._requote(post_id)
 
     def _review_texts(self, cascade_id: str, cascade: Watched) -> None:
         standing = cascade.standing

@@ -1,0 +1,9 @@
+# Every option of `rumorwatch worker` can go here. Put RUMORWATCH_SASL_PASSWORD in a Secret of the
+# same name.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: rumorwatch
+data:
+  RUMORWATCH_BROKER: kafka:9092
+  RUMORWATCH_PARTITIONS: "12"

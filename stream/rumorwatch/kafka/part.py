@@ -1,0 +1,24 @@
+"""What the parts of a worker share."""
+
+import logging
+from dataclasses import dataclass
+
+import faust
+
+from rumorwatch.health import Pulses
+from rumorwatch.settings import Broker, Topics
+
+FAUST_LOG = logging.getLogger("faust")
+
+
+@dataclass(frozen=True)
+class Context:
+    app: faust.App
+    broker: Broker
+    topics: Topics
+    shards: int
+    pulses: Pulses
+
+
+class Part(faust.Service):
+    logger = FAUST_LOG  # or each start and stop would be logged as ours
