@@ -1,6 +1,6 @@
 """Do verdicts hold with a cascade's retweets, its replies, or both?
 
-    python benchmarks/overlap.py TWITTER15_16_FOLDER PHEME_FOLDER
+    python -m benchmarks.overlap TWITTER15_16_FOLDER PHEME_FOLDER
 
 Twitter15/16 has a cascade's retweets and PHEME has its reply texts. This trains the default
 recipe without the cascades that are in both, then scores each of those three ways.

@@ -38,7 +38,7 @@ def test_a_page_and_a_graph_from_a_file_keep_text_as_text(judge, tmp_path, monke
     assert not {"script", "img", "s", "link"} & set(tags)
     assert {"mark", "polyline"} <= set(tags)
     assert text.count(HOSTILE) >= 2
-    assert "http" not in page
+    assert "://" not in page
     tree = nx.read_graphml("tree.graphml")
     assert nx.is_arborescence(tree)
     assert (len(tree), tree.nodes["<s>"]["text"]) == (32, HOSTILE.replace("\x1b", r"\u001b"))

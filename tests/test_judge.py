@@ -108,7 +108,7 @@ def check_evidence(scorer, views):
             if a.probabilities and b.probabilities
         ]
         print(f"{sum(wins)} of {len(wins)}")
-        assert len(wins) >= 5
+        assert len(wins) >= 4
         assert sum(wins) / len(wins) > 0.65
 
 

@@ -14,7 +14,7 @@ from rumornet.text import normalize
 
 WORDING_WEIGHT = 0.4
 # benchmarks/fact_checks.py measures these: each band's least likeness, and its precision.
-BANDS = ((0.9, 0.99), (0.75, 0.95), (0.62, 0.85))
+BANDS = ((0.74, 0.98), (0.59, 0.87))
 
 _ENGLISH = Writing(("LATIN",), ("en",))
 _CACHED_TEXTS = 20_000

@@ -36,7 +36,6 @@ def score(
     from rumorwatch.judge import Judge
 
     judge = Judge.load(scoring)
-    gc.freeze()
     gc.set_threshold(100_000, 50, 100)  # posts are millions of objects, none in a cycle
     printer = AlertPrinter(as_json=as_json or not sys.stdout.isatty())
     run = FileRun(rules, judge.scorer.manifest.forecast, checks)

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import scaled_dot_product_attention
 
 from rumornet.inference.backends import int8_kernels as kernels
 from rumornet.inference.backends.int8_kernels import Array
@@ -85,7 +84,10 @@ class _Layer:
         parts = qkv.split([length * count for length, count in groups])
         for (length, count), part in zip(groups, parts, strict=True):
             split = part.view(count, length, 3, self._heads, -1).permute(2, 0, 3, 1, 4)
-            heads = scaled_dot_product_attention(*split)
+            # On texts this short, two products beat torch's fused attention.
+            query, key, value = split.contiguous().flatten(1, 2)
+            weights = torch.bmm(query, key.mT).mul_(query.size(2) ** -0.5).softmax(2)
+            heads = torch.bmm(weights, value).view(split.shape[1:])
             attended.append(heads.transpose(1, 2).reshape(len(part), -1))
         return (torch.cat(attended) if len(attended) > 1 else attended[0]).numpy()
 
