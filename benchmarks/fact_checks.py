@@ -43,9 +43,8 @@ def report(name, cascades, firsts, matches):
     matched = [(c, matches[c.source.id]) for c in cascades if c.source.id in matches]
     recall = sum(c.story == check.story for c, check in matched) / len(later)
     right = [c.label == check.label for c, check in matched]
-    print(
-        f"{name}: recall {recall:.3f} of {len(later)}, precision {np.mean(right):.3f} of {len(right)}"
-    )
+    precision = f"precision {np.mean(right):.3f} of {len(right)}"
+    print(f"{name}: recall {recall:.3f} of {len(later)}, {precision}")
 
 
 def main():

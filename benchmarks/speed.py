@@ -6,6 +6,7 @@ Quix Streams gets its own environment in your cache, since its pins and ours dif
 """
 
 import argparse
+import gc
 import os
 import random
 import subprocess
@@ -20,10 +21,14 @@ from platformdirs import user_cache_path
 from benchmarks import rig
 from rumornet.corpora import read_corpus
 from rumornet.inference.manifest import DEFAULT_MODEL
+from rumorwatch.file_run import FileRun
+from rumorwatch.files.sources import read_sources
 from rumorwatch.kafka import offsets
 from rumorwatch.kafka.topics import ensure_topics
 from rumorwatch.processes import child_process
+from rumorwatch.settings import Rules, Scoring
 from tests import kafka_harness as harness
+from tests.made_up import run as run_command
 
 ROOT = Path(__file__).parents[1]
 QUIX = "quixstreams==3.28.1"
@@ -39,7 +44,7 @@ def quix_python():
     folder = user_cache_path("rumorwatch") / QUIX
     if not folder.exists():
         subprocess.check_call([sys.executable, "-m", "venv", folder])
-        subprocess.check_call([folder / "bin/pip", "install", "-q", QUIX, "msgspec"])
+        subprocess.check_call([folder / "bin/pip", "install", "-q", QUIX, "msgspec", "networkx"])
     return str(folder / "bin/python")
 
 
@@ -47,6 +52,11 @@ def held(broker, topic):
     with harness.admin_client(broker) as admin:
         tps = offsets.partitions_of(admin, topic)
         return sum(offsets.offsets_at(admin, tps, OffsetSpec.LATEST).values())
+
+
+def running(processes):
+    assert all(process.poll() is None for process in processes), processes
+    return True
 
 
 def measure(place, start, values, output):
@@ -59,12 +69,13 @@ def measure(place, start, values, output):
         warm_up = [b'{"id": "w", "text": "Warming up", "expected_size": 50}']
         warm_up += [b'{"id": "w%d", "parent_id": "w"}' % n for n in range(4)]
         rig.produce(broker, topics.raw, warm_up)
-        harness.eventually(lambda: held(broker, topic), seconds=180)
+        harness.eventually(lambda: running(processes) and held(broker, topic), seconds=180)
         start_s = time.monotonic() - launched
         rig.until_idle(*processes)
         before, started, cpu = held(broker, topic), time.monotonic(), rig.cpu_seconds(*processes)
         rig.produce(broker, topics.raw, values)
         ended, spent = rig.until_idle(*processes)
+        running(processes)
         peak = sum(map(rig.megabytes, processes))
         for process in processes:
             process.kill()
@@ -87,9 +98,12 @@ def ours(place, *options, count=1):
 
 def peer(place, python, module, *arguments):
     def start(stack, topics):
-        log = stack.enter_context((place[1] / f"{module}.log").open("ab"))
         command = [python, "-m", f"benchmarks.peers.{module}", place[0].servers, topics.app_id]
-        return [stack.enter_context(child_process([*command, *map(str, arguments)], log, place[1]))]
+        return [
+            stack.enter_context(
+                child_process([*command, *map(str, arguments)], sys.stderr, place[1])
+            )
+        ]
 
     return start
 
@@ -157,8 +171,37 @@ def scorer(place, name, cascades, model):
     )
 
 
+def files(place, name, cascades, model):
+    from rumorwatch.judge import Judge
+
+    path, values = place[1] / "events", rig.records(cascades)
+    path.write_bytes(b"\n".join(values))
+    judge, seconds, citing = Judge.load(Scoring(model)), [], []
+    attribute = judge.scorer._attributor.attribute
+
+    def timed(*arguments):
+        started, found = time.monotonic(), attribute(*arguments)
+        citing.append(time.monotonic() - started)
+        return found
+
+    judge.scorer._attributor.attribute = timed
+    gc.set_threshold(100_000, 50, 100)  # as `score` does
+    for _ in range(2):
+        started, citing[:] = time.monotonic(), []
+        judge.scorer._attributor.clear()
+        run = FileRun(Rules(), judge.scorer.manifest.forecast)
+        flags = [a.flagged for alerts in run.alerts(read_sources([path]), judge) for a in alerts]
+        seconds.append(time.monotonic() - started)
+    rates = ("posts/s", len(values) / seconds[0], "with texts cached", len(values) / seconds[1])
+    evidence = f"evidence {sum(citing) / seconds[0]:.1%} with {sum(flags) / len(flags):.0%} flagged"
+    rig.show("score", name, len(values), *rates, evidence)
+    started = time.monotonic()
+    run_command("publish", path, "--broker", place[0].servers, "--raw-topic", rig.new_topics().raw)
+    rig.show("publish", name, len(values), "posts/s", len(values) / (time.monotonic() - started))
+
+
 def main():
-    rows = {row.__name__: row for row in (graph, scorer, service, scaling)}
+    rows = {row.__name__: row for row in (graph, scorer, service, scaling, files)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path, nargs=3)
     parser.add_argument("--only", nargs="+", choices=rows, default=list(rows))
@@ -180,9 +223,11 @@ def main():
                 cascades = rig.up_to(rig.firehose(), 200_000)
             model = rig.chinese_model(place[1]) if name == "CED" else DEFAULT_MODEL
             for row in arguments.only:
-                if row == "scaling":
-                    if name == "Twitter15":
-                        scaling(place, name, cascades, model)
+                if row not in POSTS:
+                    if name == "Twitter15" or (row, name) == ("files", "PHEME"):
+                        rows[row](
+                            place, name, cascades if name == "Twitter15" else cascades[:500], model
+                        )
                     continue
                 for size in arguments.sizes:
                     posts = POSTS[row][name] // (5 if size == "small" else 1)

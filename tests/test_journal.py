@@ -1,13 +1,14 @@
 import json
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from rumornet.cascade.post import Post
 from rumorwatch.errors import StateError
 from rumorwatch.kafka import wire
 from rumorwatch.kafka.journal import Journal
-from rumorwatch.pipeline.messages import Arrive
+from rumorwatch.pipeline.messages import Arrive, Message, ScoreRequest
 from rumorwatch.pipeline.shard import Shard
 from rumorwatch.settings import Rules
 from tests.made_up import chain, fixed_growth, source, star
@@ -103,3 +104,22 @@ def test_state_that_format_1_stored_still_opens_whole():
     assert (state.links["s-5"], state.pending, list(state.expired)) == ("s", {"x", "z"}, ["old"])
     assert state.cascades["y"].standing.waiting
     assert state.clock.now == 239.5
+
+
+def test_checks_deletes_mail_and_requests_that_format_1_stored_still_open():
+    """Never regenerate this file either."""
+    stored = json.loads((Path(__file__).parent / "stored/topics_format_1.json").read_text())
+    pages = {bytes.fromhex(key): bytes.fromhex(page) for key, page in stored["pages"].items()}
+    state = Journal(pages, "state", 1).restore()
+    cascade = state.cascades["a"]
+    assert (cascade.size, cascade.posts["r"].text, cascade.deleted("q")) == (8, "new", True)
+    assert (list(state.deleted), state.revision_base) == (["q", "unseen"], 1000)
+    assert [check.label for check in state.checks.values()] == ["false", "true"]
+    assert state.quotes["a"].text == cascade.source.text
+    assert state.cascades["b"].standing.finding.basis == "match"
+
+    mail = wire.load(bytes.fromhex(stored["mail"]), msgspec.msgpack.Decoder(list[Message]), "mail")
+    assert [type(message).__struct_config__.tag for message in mail] == list(range(11))
+    assert mail[5].evidence.replies[0].id == "r"
+    request = wire.load(bytes.fromhex(stored["request"]), msgspec.msgpack.Decoder(ScoreRequest), "")
+    assert (request.look.revision, request.claims[0].text) == (1001, request.view.source_text)

@@ -44,9 +44,13 @@ def test_a_result_does_not_depend_on_what_shares_its_batch(encoder):
     assert largest_gap(fresh(encoder).score(VIEWS), one_by_one) < 0.002
 
 
-def test_the_fast_path_agrees_with_float32(scorer):
+def test_float32_gives_what_format_1_gave_and_the_fast_path_agrees(scorer):
     plain = fresh(Encoder(scorer.manifest.encoder, CPU, "float32"))
     assert largest_gap(plain.score(VIEWS), scorer.score(VIEWS)) < 0.03
+    # If these move while the weights stay, users' own models have changed their meaning too.
+    stored = [0.61, 0.825, 0.291, 0.892, 0.627, 0.803, 0.549]
+    found = [judgement.probabilities["non-rumor"] for judgement in plain.score(VIEWS[1::3])]
+    assert found == pytest.approx(stored, abs=0.002)
 
 
 def test_each_text_is_encoded_once(encoder, monkeypatch):

@@ -27,7 +27,7 @@ from rumornet.inference.scorer import Scorer
 from rumorwatch.formats import decode
 
 
-def main(broker, name, folder, unit):
+async def main(broker, name, folder, unit):
     model, cpu = load_model(Path(folder)), torch.device("cpu")
     spec = msgspec.structs.replace(model.manifest.encoder, reply_layers=99)
     scorer = Scorer(model, stock_encoder(spec, cpu), cpu, AlarmSettings())
@@ -92,8 +92,9 @@ def main(broker, name, folder, unit):
                 await alerts.send(key=root, value=msgspec.json.encode(judgement))
             await asyncio.sleep(0 if due else 0.05)
 
-    faust.Worker(app, quiet=True).execute_from_commandline()
+    await app.start()
+    await app.wait_until_stopped()
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    asyncio.run(main(*sys.argv[1:]))

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from rumornet.cascade.post import Post
 
 
@@ -42,3 +44,8 @@ class LabelledCascade:
     @property
     def source(self) -> Post:
         return self.posts[0]
+
+    def flattened(self) -> list[Post]:
+        """The posts as Twitter's API gives them: every retweet hangs from the source."""
+        root = self.source.id
+        return [replace(p, parent_id=root) if p.kind == "retweet" else p for p in self.posts]

@@ -35,6 +35,7 @@ class Outcome(msgspec.Struct):
     corpus: str
     size: int
     whole: Probabilities
+    flattened: Probabilities
     at_true_share: dict[float, Probabilities]
     live: list[LiveOutcome]
     thresholds: dict[float, float]
@@ -63,12 +64,13 @@ def observe(
         posts = cascade.posts
         cuts = [math.ceil(share * len(posts)) for share in (*DEFAULT_CHECKPOINTS, 1)]
         looks = recipe.replay(posts, manifest.forecast)
-        views = [*(Cascade(posts[:cut]).view() for cut in cuts), *(look.view for look in looks)]
+        shapes = [*(posts[:cut] for cut in cuts), cascade.flattened()]
+        views = [*(Cascade(shape).view() for shape in shapes), *(look.view for look in looks)]
         judged = [judgement.probabilities for judgement in scorer.score(views)]
-        *early, whole = judged[: len(cuts)]
+        *early, whole, flattened = judged[: len(shapes)]
         live = [
             LiveOutcome(look.trigger, look.checkpoint, look.view.posts, look.view.age_ms, result)
-            for look, result in zip(looks, judged[len(cuts) :], strict=True)
+            for look, result in zip(looks, judged[len(shapes) :], strict=True)
         ]
         forecasts = {
             seen: manifest.forecast.final_size(Cascade(posts[:seen]))
@@ -82,6 +84,7 @@ def observe(
                 cascade.corpus,
                 len(posts),
                 whole,
+                flattened,
                 at_true_share,
                 live,
                 thresholds,

@@ -94,6 +94,9 @@ def _whole(
         figures[f"{prefix}macro F1"] = float(f1.mean())
         if not prefix:
             figures |= {f"F1 of {name}": float(v) for name, v in zip(classes, f1, strict=True)}
+            figures["accuracy with retweets as a star"] = _accuracy(
+                [(o.label, o.flattened) for o in outcomes]
+            )
             figures["calibration error"] = calibration_error([(o.label, o.whole) for o in outcomes])
     return figures
 

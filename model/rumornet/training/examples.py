@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import msgspec
-
 from rumornet.cascade.graph import Cascade
 from rumornet.cascade.post import Post
 from rumornet.corpora.labelled import LabelledCascade
@@ -41,11 +39,7 @@ def prepare(cascades: Sequence[LabelledCascade], encodings: Encodings) -> list[E
 
 def _flat_stages(cascade: LabelledCascade) -> list[Graph] | None:
     """None where no retweet hangs from another post than the source."""
-    root = cascade.source.id
-    posts = [
-        msgspec.structs.replace(post, parent_id=root) if post.kind == "retweet" else post
-        for post in cascade.posts
-    ]
+    posts = cascade.flattened()
     return None if posts == cascade.posts else _stages(posts)
 
 

@@ -17,6 +17,7 @@ import msgspec
 from faust.types import TP
 
 from rumornet.cascade.forecast import SizeForecast
+from rumornet.text import normalize
 from rumorwatch import metrics
 from rumorwatch.clocks import now_ms
 from rumorwatch.errors import DataLostError
@@ -164,6 +165,7 @@ class ShardHost(Part):
         if time.monotonic() - hosted.renewed_at > self._topics.erase_period:
             hosted.renewed_at = time.monotonic()
             hosted.journal.start_anew()
+            normalize.cache_clear()  # fact-checks put sources through it
         return hosted.journal.record(hosted.shard.state, hosted.next_offset)
 
     def _records(self, outputs: list[Outputs]) -> Iterator[Record]:
