@@ -1,5 +1,6 @@
 """Crashes, rebalances and lost data, on Apache Kafka."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -7,7 +8,9 @@ from kafka.admin import OffsetSpec
 
 from benchmarks import faults
 from rumorwatch.kafka import offsets
+from rumorwatch.processes import LOOPBACK, free_port
 from rumorwatch.sample import made_up_cascades
+from rumorwatch.settings import Broker
 from tests.kafka_harness import (
     admin_client,
     events,
@@ -114,3 +117,16 @@ def test_a_hung_scorer_fails_the_health_checks_and_a_dead_one_is_replaced(broker
         scoring.kill()
         assert read_until(has_finals({"s": {"posts": 6}}), running)[-1]["verdict"] != "abstain"
         eventually(lambda: running.get("/healthz")[0] == 200, running)
+
+
+def test_without_a_broker_the_worker_waits_says_so_and_stops_cleanly(topics, tmp_path):
+    def answers(path, body):
+        with suppress(OSError):
+            return running.get(path) == (503, body)
+
+    absent = Broker(f"{LOOPBACK}:{free_port()}")
+    with worker(absent, topics, tmp_path, "--stall-after", "1") as running:
+        eventually(lambda: answers("/healthz", "stalled: reaching Kafka\n"), running)
+        eventually(lambda: answers("/readyz", "cannot reach Kafka\n"), running)
+        running.process.terminate()
+        assert running.process.wait(10) == 0

@@ -42,6 +42,7 @@ JSON_LINES = "".join(json.dumps(event) + "\n" for event in events())
 LAYOUTS = {
     "lines": JSON_LINES,
     "windows lines": "\ufeff\r\n" + JSON_LINES.replace("\n", "\r\n\r\n").rstrip(),
+    "old mac lines": JSON_LINES.replace("\n", "\r"),
     "array": json.dumps(events()),
     "indented array": "\ufeff" + json.dumps(events(), indent=2, ensure_ascii=False),
     "indented objects": "\n".join(json.dumps(event, indent=1) for event in events()),
@@ -87,6 +88,7 @@ def test_each_layout_gives_the_clean_files_posts(tmp_path, caplog, layout, pack)
         ),
         (b"id,text\n1,caf\xe9\n2,b", 1, "line 2: rejected: the row is not UTF-8"),
         ("id,created_at\n1,1/13/2027\n2,1/2/2027", 1, "line 3: rejected: `created_at` '1/2/2027'"),
+        ("id,expected_size\n1,1.000", 0, "not a whole number"),
         ("id,created_at\n1,46389.41675", 0, "day number"),
         (
             b"x" * 2 * formats.MAX_RECORD_BYTES + b'\n{"id": 1}',

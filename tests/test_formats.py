@@ -38,7 +38,7 @@ def test_each_spelling_of_a_time(time):
         ({"id": 2, "parent_id": 1, "kind": "retweet", "text": "RT"}, Post("2", 42, "retweet", "1")),
         ({"id": 2, "root_id": 1, "kind": "quote"}, Post("2", 42, "quote", root_id="1")),
         ({"id": 1, "root_id": 1, "parent_id": "", "text": None}, Post("1", 42)),
-        ({"id": 1, "expected_size": 90}, Post("1", 42, expected_size=90)),
+        ({"id": 1, "expected_size": 90.0}, Post("1", 42, expected_size=90)),
         ({"id": 1, "kind": "delete"}, Post("1", 0, "delete")),
         ({"id": 1, "kind": "edit", "text": "b", "edit_id": 7}, Post("7", 42, "edit", "1", "b")),
         (

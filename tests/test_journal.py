@@ -83,6 +83,15 @@ def test_a_chain_with_a_missing_page_is_not_used():
     assert (restored_size(writer.table), Journal(writer.table, "state", 1).next_offset) == (1, 1)
 
 
+def test_the_rest_of_a_chain_shows_that_its_start_is_missing():
+    writer = Writer({})
+    writer.add([source()])
+    writer.table.clear()
+    writer.add(star("s", 2))
+    rest = Journal(writer.table, "state", 1)
+    assert (rest.next_offset, rest.furthest) == (0, 2)
+
+
 def test_an_unknown_format_or_partition_count_is_refused_by_name():
     writer = Writer({})
     writer.add([source()])

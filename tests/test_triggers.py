@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 from rumornet.cascade.forecast import SizeForecast
+from rumornet.cascade.post import Post
 from rumorwatch.pipeline.replay import replay
 from tests.cluster import QUICK, Cluster, judge
 from tests.made_up import fixed_growth, source, star
@@ -119,3 +120,15 @@ def test_status_follows_the_flag_and_does_not_flap():
     statuses = ["watching", "raised", "upheld", "upheld", "retracted", "watching"]
     assert [alert.status for alert in cluster.alerts] == statuses
     assert cluster.alerts[4].reason == "below_threshold"
+
+
+def test_posts_dated_1999_and_2099_move_no_timer():
+    plain, skewed = Cluster(), Cluster()
+    wild = [
+        Post("old", 915_148_800_000, "reply", "w"),
+        Post("new", 4_070_908_800_000, "reply", "w"),
+    ]
+    for cluster, others in ((plain, []), (skewed, [source("w"), *star("w", 3), *wild])):
+        cluster.publish([source(), *star("s", 5), *others])
+        cluster.wait(35)
+    assert skewed.history("s") == skewed.history("w") == plain.history("s") != []

@@ -81,6 +81,8 @@ def _records(chunks: Iterator[bytes], column: str, origin: str) -> Iterator[list
     if header := tables.find_header(start.splitlines(), column):
         text = io.TextIOWrapper(io.BufferedReader(_Chunks(whole)), "utf-8", "surrogateescape", "")
         return tables.by_row(text, header)
+    if b"\n" not in start and b"}\r{" in start:
+        return json_records.by_line(chunk.replace(b"\r", b"\n") for chunk in whole)
     return json_records.by_line(whole)
 
 

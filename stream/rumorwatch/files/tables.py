@@ -20,7 +20,7 @@ _COLUMNS = (
 )
 _BY_LETTERS = {name.replace("_", ""): name for name in _COLUMNS}
 _NULLS = frozenset({"", "null", "none", "nan", "na", "n/a", "\\n"})
-_WHOLE_FLOAT = re.compile(r"(\d+)\.0+")
+_WHOLE_FLOAT = re.compile(r"(\d+)\.0")
 _EXACT_DIGITS = 15
 _DAY_NUMBER = re.compile(r"[45]\d{4}[.,]\d{4,}")
 
@@ -107,8 +107,10 @@ def _time(cell: str) -> str:
     return cell
 
 
-def _size(cell: str) -> int | str:
-    return int(whole) if (whole := _whole(cell)).isdecimal() else cell
+def _size(cell: str) -> int:
+    if not (whole := _whole(cell)).isdecimal():
+        raise ValueError(f"expected_size {cell[:40]!r} is not a whole number in plain digits")
+    return int(whole)
 
 
 _CONVERSIONS: dict[str, Callable[[str], Any]] = {

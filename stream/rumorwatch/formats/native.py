@@ -19,7 +19,7 @@ class Event(msgspec.Struct, omit_defaults=True, gc=False):
     kind: Kind | Amendment | None = None
     created_at: str | int | float | None = None
     text: str | None = None
-    expected_size: Annotated[int, msgspec.Meta(gt=0, le=10**12)] | None = None
+    expected_size: Annotated[float, msgspec.Meta(ge=1, le=10**12)] | None = None
     edit_id: Id | None = None
 
 
@@ -48,9 +48,8 @@ def to_post(event: Event, default_ms: int) -> Post:
     at_ms = default_ms if event.created_at is None else epoch_ms(event.created_at)
     if kind == "edit":
         return posts.edit(event.id, at_ms, event.text, event.edit_id)
-    return posts.post(
-        event.id, at_ms, kind, event.parent_id, event.text, event.root_id, event.expected_size
-    )
+    size = round(event.expected_size) if event.expected_size else None  # pandas writes 90.0
+    return posts.post(event.id, at_ms, kind, event.parent_id, event.text, event.root_id, size)
 
 
 def encode(post: Post) -> bytes:

@@ -37,10 +37,14 @@ def fact_checks(broker: Broker, topics: Topics) -> Iterator[bytes]:
 
 
 def shard_state(broker: Broker, topics: Topics, shard: int, shards: int) -> ShardState:
+    return Journal(stored_pages(broker, topics, shard), topics.state, shards).restore()
+
+
+def stored_pages(broker: Broker, topics: Topics, shard: int) -> dict[bytes, bytes]:
     pages: dict[bytes, bytes] = {}
     for record in read_to_end(broker, topics.state, shard):
         if record.value:
             pages[record.key[PREFIX_BYTES:]] = record.value
         else:
             pages.pop(record.key[PREFIX_BYTES:], None)
-    return Journal(pages, topics.state, shards).restore()
+    return pages

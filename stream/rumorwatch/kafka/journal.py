@@ -54,6 +54,8 @@ class Journal:
             )
         self._chain = [pages[key] for key in _newest_chain(pages)]
         self.next_offset = (self._chain[-1].next_offset or 0) if self._chain else 0
+        self.furthest = max((page.next_offset or 0 for page in pages.values()), default=0)
+        """Past `next_offset` if a chain that we have only part of has read further."""
         self._shards = shards
         self._keys = set(stored)
         self._head: bytes | None = None

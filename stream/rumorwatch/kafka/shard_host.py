@@ -23,6 +23,7 @@ from rumorwatch.clocks import now_ms
 from rumorwatch.errors import DataLostError
 from rumorwatch.kafka import wire
 from rumorwatch.kafka.delivery import Record, deliver, mail_records
+from rumorwatch.kafka.export import stored_pages
 from rumorwatch.kafka.journal import Journal, Step
 from rumorwatch.kafka.page_table import PageTable
 from rumorwatch.kafka.part import Context, Part
@@ -54,6 +55,7 @@ class ShardHost(Part):
         super().__init__()
         app, topics, shards = context.app, context.topics, context.shards
         self._app, self._topics, self._shards, self._pulses = app, topics, shards, context.pulses
+        self._broker = context.broker
         self._rules, self._forecast = rules, forecast
         self._table = PageTable(app, shards, self._after_recovery)
         self._hosted: dict[int, _Hosted] = {}
@@ -109,6 +111,10 @@ class ShardHost(Part):
             return
         hosted.rewound_at = time.monotonic()
         earliest = (await self._app.consumer.earliest_offsets(tp))[tp]
+        if earliest > hosted.next_offset:  # perhaps only this worker is out of date
+            async with self._saving:
+                await self._reload(tp.partition)
+            hosted = self._hosted[tp.partition]
         if earliest > hosted.next_offset:
             raise self._loss(tp, hosted.next_offset, f"starts at {earliest}")
         if not hosted.next_offset:
@@ -198,7 +204,9 @@ class ShardHost(Part):
                 stored = self._table.take_recovered()
                 self._hosted = {p: h for p, h in self._hosted.items() if p in stored}
                 while stored:
-                    self._restore(*stored.popitem())
+                    partition, pages = stored.popitem()
+                    if not self._restore(partition, pages):
+                        await self._reload(partition)
             tps = [TP(self._topics.mail, partition) for partition in self._hosted]
             for tp, end in (await self._app.consumer.highwaters(*tps)).items():
                 if end < (next_offset := self._hosted[tp.partition].next_offset):
@@ -208,13 +216,22 @@ class ShardHost(Part):
         except Exception as error:
             await self._fail(error)
 
-    def _restore(self, partition: int, stored: dict[bytes, bytes]) -> None:
+    def _restore(self, partition: int, stored: dict[bytes, bytes]) -> bool:
+        """False if the pages continue a chain whose start they lack, as after a cut recovery."""
         journal = Journal(stored, self._table.topic, self._shards)
         kept = self._hosted.get(partition)
         if kept and kept.next_offset >= journal.next_offset:
             kept.journal.absorb(journal)
-            return
-        if kept:
-            journal.absorb(kept.journal)
-        shard = Shard(journal.restore(), self._rules, self._forecast, partition, self._shards)
-        self._hosted[partition] = _Hosted(shard, journal, journal.next_offset, journal.next_offset)
+        else:
+            if kept:
+                journal.absorb(kept.journal)
+            shard = Shard(journal.restore(), self._rules, self._forecast, partition, self._shards)
+            self._hosted[partition] = _Hosted(
+                shard, journal, journal.next_offset, journal.next_offset
+            )
+        return self._hosted[partition].next_offset >= journal.furthest
+
+    async def _reload(self, partition: int) -> None:
+        """Read all of a partition's state, which Faust does only when the partition is new."""
+        pages = await asyncio.to_thread(stored_pages, self._broker, self._topics, partition)
+        self._restore(partition, pages)

@@ -145,6 +145,8 @@ class Worker:
             self._readers.append(ScoreReader(context, scorer, await scorer.warm_up()))
         services: list[faust.Service] = []
         if settings.role != "score":
+            # Faust's own check for stalls only logs, and can crash on a partition that is seeking.
+            app.consumer.verify_event_path = lambda *_: None  # type: ignore[attr-defined]
             host = self._host = ShardHost(context, rules, self._manifest.forecast)
             await app.add_runtime_dependency(host)
             self._readers += [
