@@ -81,9 +81,11 @@ class Rig:
         victim.process.kill()
         victim.process.wait()
 
-    def kill_at(self, victim, point):
+    def arm(self, victim, point):
         (self.folder / f"{victim.process.pid}.point").write_text(point)
         victim.process.send_signal(signal.SIGUSR1)
+
+    def kill_at(self, victim):
         victim.process.wait(60)
 
     def stop(self, victim):
@@ -138,12 +140,14 @@ def run(values, plan, judge, folder, seed):
             part = values[
                 len(values) * number // len(plan) : len(values) * (number + 1) // len(plan)
             ]
+            print(f"{number + 1}: {name}", *arguments, file=sys.stderr, flush=True)
+            if name == "kill_at":
+                rig.arm(victim, arguments[1])
             for value, receipt in zip(part, harness.send(broker, topics, part), strict=True):
                 if value.endswith(b"cut"):
                     bad.add((receipt.partition, receipt.offset))
             time.sleep(rig.draw.choice([0, 0, 0.02, 0.3]))
-            print(f"{number + 1}: {name}", *arguments, file=sys.stderr, flush=True)
-            getattr(rig, name)(*([victim, *arguments[1:]] if role else arguments))
+            getattr(rig, name)(*([victim] if role else arguments))
         with harness.subscription(broker, topics, topics.alerts) as read_until:
             finished = harness.has_finals(expected)
             alerts = read_until(lambda alerts: rig.supervise() or finished(alerts))
@@ -159,6 +163,7 @@ def run(values, plan, judge, folder, seed):
         ]
         held = {key: set(c.posts) for state in states for key, c in state.cascades.items()}
         assert held == post_ids
+        assert not [cause for cause in rig.exits if "lost data" in cause]
     return {
         "faults": Counter(fault[0] for fault in plan),
         "posts": sum(map(len, held.values())),

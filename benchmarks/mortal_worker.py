@@ -1,11 +1,14 @@
 """`rumorwatch`, but on SIGUSR1 it kills itself at the point of the commit order named in a file.
 
+It waits a little for a step that has alerts in it, where a crash has most to lose.
+
 python -m benchmarks.mortal_worker FOLDER worker ...
 """
 
 import os
 import signal
 import sys
+import time
 from pathlib import Path
 
 SHARD_POINTS = ("outputs", "pages", "last page", "tombstones")
@@ -17,16 +20,21 @@ def main():
     from rumorwatch.kafka import batch_reader, delivery, page_table, shard_host
 
     note, armed, writes = Path(sys.argv.pop(1)) / f"{os.getpid()}.point", [], []
-    signal.signal(signal.SIGUSR1, lambda *_: armed.append(note.read_text()))
+    alerting = [False]
+    signal.signal(signal.SIGUSR1, lambda *_: armed.extend([note.read_text(), time.monotonic()]))
+
+    def die_at(point):
+        if point in armed and (alerting[0] or "mail" in point or time.monotonic() > armed[1] + 2):
+            os.kill(os.getpid(), signal.SIGKILL)
 
     def delivering(name_step):
         async def deliver(app, records):
-            step = name_step()
-            if f"before {step}" in armed:
-                os.kill(os.getpid(), signal.SIGKILL)
+            step, records = name_step(), list(records)
+            if step == "outputs":
+                alerting[0] = any(record.topic.endswith("alerts") for record in records)
+            die_at(f"before {step}")
             await delivery.deliver(app, records)
-            if f"after {step}" in armed:
-                os.kill(os.getpid(), signal.SIGKILL)
+            die_at(f"after {step}")
 
         return deliver
 

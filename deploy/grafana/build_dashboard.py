@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from grafana_foundation_sdk.builders import dashboard, heatmap, prometheus, stat, timeseries
 from grafana_foundation_sdk.cog.encoder import JSONEncoder
 from grafana_foundation_sdk.models.common import BigValueTextMode, DataSourceRef
+from grafana_foundation_sdk.models.dashboard import VariableRefresh
 from grafana_foundation_sdk.models.prometheus import PromQueryFormat
 
 SOURCE = DataSourceRef(type_val="prometheus", uid="${datasource}")
@@ -101,7 +102,9 @@ def build() -> str:
             dashboard.DatasourceVariable("datasource").label("Source").type("prometheus")
         )
         .with_variable(
-            jobs.query("label_values(rumorwatch_posts_total, job)").multi(True).refresh(1)
+            jobs.query("label_values(rumorwatch_posts_total, job)")
+            .multi(True)
+            .refresh(VariableRefresh.ON_DASHBOARD_LOAD)
         )
     )
     rows = {"Detection latency": latency_row(), "Stream": stream_row(), "Model": model_row()}
