@@ -39,12 +39,10 @@ def load_transformer(name: str, device: torch.device, precision: Precision) -> T
             if device.type == "cuda":
                 model = transformers.AutoModel.from_pretrained(name, dtype=dtype)
                 return PackedBert(name, tokenizer, model, device)
-            # Without VNNI, x86 integer products saturate, and are no faster than floats.
-            if torch.cpu._is_vnni_supported():
-                from rumornet.inference.backends.int8_bert import Int8Bert  # numba is slow to load
+            from rumornet.inference.backends.int8_bert import Int8Bert  # numba is slow to load
 
-                model = transformers.AutoModel.from_pretrained(name, dtype=torch.float32)
-                return Int8Bert(name, tokenizer, model)
+            model = transformers.AutoModel.from_pretrained(name, dtype=torch.float32)
+            return Int8Bert(name, tokenizer, model)
         return StockTransformer(name, tokenizer, device, dtype)
     except (OSError, ValueError) as error:
         cause = str(error).partition("\n")[0]

@@ -13,6 +13,9 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
+ZERO = 128
+"""The unsigned byte that stands for 0."""
+
 f32 = np.float32
 _kernel: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.njit(
     cache=True, fastmath=True, nogil=True, error_model="numpy"
@@ -28,7 +31,7 @@ def _round_row(values: Array, rounded: Array) -> np.float32:
     scale: np.float32 = np.int32(largest).view(np.float32) / f32(127) + f32(1e-20)
     inverse = f32(1) / scale
     for j in range(len(values)):
-        rounded[j] = np.int32(np.rint(values[j] * inverse))
+        rounded[j] = np.int32(values[j] * inverse + f32(ZERO + 0.5))
     return scale
 
 
@@ -42,11 +45,23 @@ def quantize(values: Array, evening: Array, rounded: Array, scales: Array) -> No
 
 
 @_kernel
-def rescale(sums: Array, scales: Array, weight_scales: Array, bias: Array, out: Array) -> None:
+def rescale_apart(
+    sums: Array, scales: Array, weight_scales: Array, bias: Array, parts: Array
+) -> None:
+    """The columns are shared out among the parts."""
+    width = parts.shape[2]
     for i in range(len(sums)):
-        scale = scales[i]
-        for j in range(len(bias)):
-            out[i, j] = f32(sums[i, j]) * scale * weight_scales[j] + bias[j]
+        for n in range(len(parts)):
+            columns = slice(n * width, (n + 1) * width)
+            row, own, factors, shift = (
+                parts[n, i],
+                sums[i, columns],
+                weight_scales[columns],
+                bias[columns],
+            )
+            scale = scales[i]
+            for j in range(width):
+                row[j] = f32(own[j]) * scale * factors[j] + shift[j]
 
 
 @_kernel
@@ -70,6 +85,25 @@ def gelu_and_quantize(
 
 
 @_kernel
+def _normalize_row(gain: Array, shift: Array, epsilon: np.float32, row: Array) -> None:
+    total = squares = f32(0)
+    for j in range(len(row)):
+        total += row[j]
+    mean = total / f32(len(row))
+    for j in range(len(row)):
+        squares += (row[j] - mean) * (row[j] - mean)
+    inverse = f32(1) / np.sqrt(squares / f32(len(row)) + epsilon)
+    for j in range(len(row)):
+        row[j] = (row[j] - mean) * inverse * gain[j] + shift[j]
+
+
+@_kernel
+def normalize(gain: Array, shift: Array, epsilon: np.float32, states: Array) -> None:
+    for i in range(len(states)):
+        _normalize_row(gain, shift, epsilon, states[i])
+
+
+@_kernel
 def add_and_normalize(
     sums: Array,
     scales: Array,
@@ -80,16 +114,8 @@ def add_and_normalize(
     epsilon: np.float32,
     states: Array,
 ) -> None:
-    width = len(bias)
     for i in range(len(sums)):
         row, scale = states[i], scales[i]
-        total = squares = f32(0)
-        for j in range(width):
+        for j in range(len(row)):
             row[j] += f32(sums[i, j]) * scale * weight_scales[j] + bias[j]
-            total += row[j]
-        mean = total / f32(width)
-        for j in range(width):
-            squares += (row[j] - mean) * (row[j] - mean)
-        inverse = f32(1) / np.sqrt(squares / f32(width) + epsilon)
-        for j in range(width):
-            row[j] = (row[j] - mean) * inverse * gain[j] + shift[j]
+        _normalize_row(gain, shift, epsilon, row)
