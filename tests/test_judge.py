@@ -14,6 +14,7 @@ from rumornet.inference.backends import load_transformer
 from rumornet.inference.backends.packed_bert import PackedBert
 from rumornet.inference.manifest import DEFAULT_MODEL, DEFAULT_SENTENCE_ENCODER
 from rumornet.inference.scorer import Scorer
+from rumorwatch.judge import cite
 from rumorwatch.pipeline.messages import Look, ScoreRequest
 from rumorwatch.sample import made_up_cascades
 
@@ -79,7 +80,8 @@ def without_words(view, words):
 
 
 def without_replies(view, nodes):
-    return replace(view, replies={n: text for n, text in view.replies.items() if n not in nodes})
+    gone = {view.replies[node] for node in nodes}
+    return replace(view, replies={n: text for n, text in view.replies.items() if text not in gone})
 
 
 def check_evidence(scorer, views):
@@ -114,6 +116,15 @@ def check_evidence(scorer, views):
 
 def test_cited_evidence_matters_more_than_other_evidence(scorer):
     check_evidence(scorer, VIEWS)
+
+
+def test_copies_of_a_reply_are_cited_once(scorer):
+    cited = []
+    for request, (_, moved) in zip(REQUESTS, scorer.explain(VIEWS, lambda _: True), strict=True):
+        replies = cite(request, moved, [1]).replies
+        cited.append([request.view.replies[int(reply.id)] for reply in replies])
+    assert max(map(len, cited)) == 3
+    assert all(len(set(texts)) == len(texts) for texts in cited)
 
 
 def test_cited_evidence_matters_more_on_real_threads(scorer, pheme_event):

@@ -112,14 +112,14 @@ def cite(request: ScoreRequest, moved: Attribution | None, levels: list[int]) ->
     look = request.look
     rate = round(look.posts * 60_000 / max(look.age_ms, _MIN_AGE_MS), 2)
     spread = Spread(len(levels) - 1, max(levels), rate)
-    if moved is None:
+    if moved is None or request.view is None:
         return Evidence([], [], spread)
     words = heapq.nlargest(_CITED, moved.words, lambda word: word[2])
-    weighted = zip(request.reply_ids, moved.replies.values(), strict=True)
-    replies = heapq.nlargest(_CITED, weighted, lambda reply: reply[1])
+    ids = dict(zip(request.view.replies, request.reply_ids, strict=True))
+    replies = heapq.nlargest(_CITED, moved.replies.items(), lambda reply: reply[1])
     return Evidence(
         [Span(start, end, round(weight, 3)) for start, end, weight in words if weight > 0],
-        [CitedReply(reply_id, round(weight, 3)) for reply_id, weight in replies if weight > 0],
+        [CitedReply(ids[node], round(weight, 3)) for node, weight in replies if weight > 0],
         spread,
     )
 

@@ -33,7 +33,7 @@ class Attribution(NamedTuple):
     words: list[tuple[int, int, float]]
     """The start, end and weight of each word of the source."""
     replies: dict[int, float]
-    """By node."""
+    """By the first node that has each text. Copies of a text count as one reply."""
 
 
 @dataclass(frozen=True)
@@ -69,11 +69,14 @@ class Attributor:
             found[index] = Attribution([(*s, w) for s, w in zip(spans, weights, strict=True)], {})
         if rows := [row for row, index in enumerate(chosen) if weighed.graphs[index].replies]:
             talking = [chosen[row] for row in rows]
-            weights = iter(self._weigh_replies(weighed, talking, by_replies[rows]).tolist())
+            worded, felt = self._weigh_replies(weighed, talking, by_replies[rows])
+            weights = zip(worded.tolist(), felt.tolist(), strict=True)
             for index in talking:
-                found[index].replies.update(
-                    {n: next(weights) for n in weighed.graphs[index].replies}
-                )
+                firsts: dict[str, int] = {}
+                own = found[index].replies
+                for node, text in weighed.graphs[index].replies.items():
+                    (in_words, in_graph), first = next(weights), firsts.setdefault(text, node)
+                    own[first] = own.get(first, in_words) + in_graph
         return found
 
     def _log_odds(self, evidence: Evidence) -> Tensor:
@@ -110,8 +113,10 @@ class Attributor:
             self._words[text] = ([word.span() for word in words], own)
 
     @torch.enable_grad()
-    def _weigh_replies(self, weighed: Weighed, chosen: list[int], gradients: Floats) -> Floats:
-        """A weight for each reply of each chosen view, end to end."""
+    def _weigh_replies(
+        self, weighed: Weighed, chosen: list[int], gradients: Floats
+    ) -> tuple[Floats, Floats]:
+        """For each reply of each chosen view: its text's weight, and its node's."""
         graphs, device = [weighed.graphs[index] for index in chosen], weighed.sources.device
         sizes = [len(graph.replies) for graph in graphs]
         batch, texts = batch_graphs(graphs, weighed.reply_scores[chosen])
@@ -123,8 +128,7 @@ class Attributor:
         batch = replace(batch, reply_rows=torch.arange(len(nodes))).to(device)
         evidence = self._network.weigh(weighed.sources[chosen], nodes, batch)
         (gradient,) = torch.autograd.grad(self._log_odds(evidence), nodes, materialize_grads=True)
-        weights: Floats = worded + (gradient * nodes).sum(1).detach().cpu().numpy()
-        return weights
+        return worded, (gradient * nodes).sum(1).detach().cpu().numpy()
 
 
 def _shares(

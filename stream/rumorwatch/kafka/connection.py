@@ -13,6 +13,7 @@ from kafka.errors import (
     KafkaError,
     KafkaTimeoutError,
     SaslAuthenticationFailedError,
+    UnsupportedSaslMechanismError,
 )
 
 from rumorwatch.errors import BrokerError, BrokerUnreachableError
@@ -68,6 +69,8 @@ class _LastFailure(logging.Handler):
     failure: BaseException | None = None
 
     def emit(self, record: logging.LogRecord) -> None:
+        if self.failure and _is_refusal(self.failure):  # the broker then hangs up, which says less
+            return
         for argument in record.args if isinstance(record.args, tuple) else ():
             if isinstance(argument, Exception) and not isinstance(argument, KafkaTimeoutError):
                 self.failure = argument
@@ -99,8 +102,13 @@ def kafka_client(kind: type, broker: Broker, **options: Any) -> Iterator[Any]:
         client.close()
 
 
+def _is_refusal(cause: BaseException) -> bool:
+    denied = SaslAuthenticationFailedError | UnsupportedSaslMechanismError
+    return isinstance(cause, denied) or "SSL" in str(cause)
+
+
 def _cannot_connect(broker: Broker, cause: BaseException) -> BrokerError:
-    if isinstance(cause, SaslAuthenticationFailedError) or "SSL" in str(cause):
+    if _is_refusal(cause):
         return BrokerError(f"cannot log in to Kafka at {broker.servers}: {cause}")
     return BrokerUnreachableError(
         f"cannot reach Kafka at {broker.servers} with {broker.protocol}: {cause}"
