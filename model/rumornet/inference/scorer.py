@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 import torch
+from threadpoolctl import ThreadpoolController
 from torch import Tensor
 
 from rumornet.cascade.view import MAX_REPLY_TEXTS, CascadeView
@@ -62,6 +63,8 @@ class Scorer:
     def load(
         cls, folder: Path, device_name: str, alarm: AlarmSettings, precision: Precision = "auto"
     ) -> "Scorer":
+        # After each of our tiny products, numpy's threads would spin on the encoder's cores.
+        ThreadpoolController().select(prefix="libscipy_openblas").limit(limits=1)
         device = choose_device(device_name)
         model = load_model(folder)
         encoder = Encoder(model.manifest.encoder, device, precision)

@@ -29,8 +29,8 @@ def render_page(case: Case, judge: Judge) -> str:
     ((judgement, moved),) = judge.scorer.explain([cascade.view()], lambda _: True)
     moved = moved or Attribution([], {})
     shown = cascade.earliest()
-    distinct = {shown[node - 1].text: (shown[node - 1], w) for node, w in moved.replies.items()}
-    replies = sorted(distinct.values(), key=lambda reply: -abs(reply[1]))[:_KEY_REPLIES]
+    weighed = [(shown[node - 1], weight) for node, weight in moved.replies.items()]
+    replies = sorted(weighed, key=lambda reply: -abs(reply[1]))[:_KEY_REPLIES]
     drawn = drawn_part(tree, case.cascade_id)
     levels = [len(level) for level in nx.bfs_layers(tree, case.cascade_id)]
     return _templates.get_template("page.html.jinja").render(

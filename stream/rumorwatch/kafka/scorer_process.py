@@ -98,9 +98,15 @@ def _follow_parent() -> None:
 
 @cache
 def _judge(scoring: Scoring) -> "Judge":
-    from rumorwatch.judge import Judge  # only this process pays for torch
+    import torch  # only this process pays for it
 
-    return Judge.load(scoring)
+    from rumorwatch.judge import Judge
+
+    judge = Judge.load(scoring)
+    if judge.scorer.encoder.backend == "int8":  # which has its own threads
+        # Each of torch's steps waits for its slowest thread, and the event loop needs a core too.
+        torch.set_num_threads(max(torch.get_num_threads() - 1, 1))
+    return judge
 
 
 def _warm_up(scoring: Scoring) -> tuple[str, str, str, int]:
