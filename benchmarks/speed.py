@@ -213,6 +213,7 @@ def main():
     )
     arguments = parser.parse_args()
     os.environ["PYTHONPATH"] = os.pathsep.join(str(ROOT / part) for part in ("", "stream", "model"))
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # our scorer sets this itself; it helps a peer too
     folders = dict(zip(POSTS["graph"], arguments.corpora, strict=False))
     with rig.local_broker() as place:
         for name in arguments.workloads:

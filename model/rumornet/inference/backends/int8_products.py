@@ -85,7 +85,7 @@ class Attention:
 
     def __call__(self, qkv: Array, groups: Sequence[tuple[int, int]]) -> Array:
         """`qkv` is [3, tokens, width]. `groups` is each length, and how many texts have it."""
-        mixed, start = np.empty_like(qkv[0]), 0
+        mixed, start = np.empty(qkv.shape[1:], np.float32), 0
         for length, count in groups:
             rows = slice(start, start := start + length * count)
             query, key, value = qkv[:, rows].reshape(3, count, length, -1)
