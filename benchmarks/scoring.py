@@ -48,7 +48,7 @@ def cold_seconds(scorer, views):
 
 
 def compare(folder, cascades, device_name):
-    """How many looks the cascades have, our seconds for them, and the fastest peer's."""
+    """How many looks the cascades have, our seconds and the fastest peer's, each's best of two."""
     views, device, model = (
         views_of(folder, cascades),
         choose_device(device_name),
@@ -60,7 +60,8 @@ def compare(folder, cascades, device_name):
         scorers.append(Scorer(model, encoder, device, AlarmSettings()))
     for scorer in scorers:  # a GPU must meet every shape once
         cold_seconds(scorer, views if device.type == "cuda" else views[:60])
-    own, *others = (cold_seconds(scorer, views) for scorer in scorers)
+    rounds = [[cold_seconds(scorer, views) for scorer in scorers] for _ in range(2)]
+    own, *others = np.min(rounds, axis=0).tolist()
     return len(views), own, min(others)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -37,10 +38,12 @@ class Transformer(ABC):
     @torch.no_grad()
     def means(self, texts: Sequence[str], max_tokens: int, layers: int | None = None) -> Tensor:
         """[texts, width]: each text's mean token, after the first `layers` or all of them."""
-        pooled = torch.empty(len(texts), self.width, device=self.device)
+        order: list[int] = []
+        means = [torch.empty(0, self.width, device=self.device)]
         for indices, states, lengths in self._run(self._tokenize(texts, max_tokens), layers):
-            pooled[indices] = mean_by_text(states, lengths)
-        return pooled
+            order += indices
+            means.append(mean_by_text(states, lengths))
+        return torch.cat(means)[np.argsort(order)]
 
     def _tokenize(self, texts: Sequence[str], max_tokens: int) -> list[list[int]]:
         if not texts:
@@ -53,4 +56,5 @@ class Transformer(ABC):
 def mean_by_text(states: Tensor, lengths: list[int]) -> Tensor:
     if states.is_cuda:  # one launch, not one for each text
         return torch.segment_reduce(states, "mean", lengths=torch.tensor(lengths).to(states.device))
-    return torch.stack([text.mean(0) for text in states.split(lengths)])
+    # In numpy, since torch's threads would then spin on the cores that encode the next batches.
+    return torch.from_numpy(np.stack([text.numpy().mean(0) for text in states.split(lengths)]))
