@@ -1,5 +1,6 @@
 """Reading a topic a whole fetch at a time, clear of Faust's per-event path."""
 
+import asyncio
 import logging
 import time
 from abc import abstractmethod
@@ -18,7 +19,7 @@ from rumorwatch import metrics
 from rumorwatch.errors import DataLostError
 from rumorwatch.kafka.connection import security
 from rumorwatch.kafka.delivery import Record, deliver, mail_records
-from rumorwatch.kafka.part import Context, Part
+from rumorwatch.kafka.part import MIN_STEP_S, Context, Part
 from rumorwatch.pipeline.mailbox import Mailbox
 
 _COMMIT_EVERY_S = 1.0
@@ -73,7 +74,8 @@ class BatchReader(Part):
         context, committed_at = self.context, time.monotonic()
         while not self.should_stop:
             context.pulses.beat(f"reading {self.topic}")
-            batch = await self._fetch()
+            batch = await self.fetch()
+            next_at = time.monotonic() + MIN_STEP_S
             positions, lags = await self._positions()
             others = await self.process(batch, lags)
             mail = mail_records(context.topics.mail, self.mailbox.take())
@@ -83,10 +85,12 @@ class BatchReader(Part):
             if time.monotonic() - committed_at > _COMMIT_EVERY_S:
                 committed_at = time.monotonic()
                 await self._commit()
+            if batch and not any(lags.values()):
+                await asyncio.sleep(next_at - time.monotonic())
 
-    async def _fetch(self) -> Batch:
+    async def fetch(self, limit: int | None = None) -> Batch:
         try:
-            batch: Batch = await self.consumer.getmany(timeout_ms=_POLL_MS)
+            batch: Batch = await self.consumer.getmany(timeout_ms=_POLL_MS, max_records=limit)
         except NoOffsetForPartitionError as error:  # a partition that has just been added
             if (tp := error.args[0]) in self.consumer.assignment():
                 await self.consumer.seek_to_beginning(tp)

@@ -9,6 +9,9 @@ from rumorwatch.health import Pulses
 from rumorwatch.settings import Broker, Topics
 
 FAUST_LOG = logging.getLogger("faust")
+# A step's trips to Kafka cost the same however little it carries. Unspaced, they take a whole core
+# at any rate. A record that finds the worker idle does not wait.
+MIN_STEP_S = 0.02
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,10 @@
 """The score role: requests in, answers back to the shards. It keeps only caches."""
 
+import asyncio
 import time
 from collections.abc import Mapping
+
+from aiokafka import ConsumerRecord, TopicPartition
 
 from rumorwatch import metrics
 from rumorwatch.kafka.batch_reader import Batch, BatchReader
@@ -20,8 +23,30 @@ class ScoreReader(BatchReader):
         super().__init__(context, topics.requests, topics.group("score"), self._limit)
         self._scorer = scorer
         self._forgot_at = time.monotonic()
+        self._next: dict[TopicPartition, list[ConsumerRecord]] = {}
+
+    async def fetch(self, limit: int | None = None) -> Batch:
+        batch, self._next = self._next, {}
+        return batch or await super().fetch(limit)
 
     async def process(self, batch: Batch, lags: Mapping[int, int]) -> list[Record]:
+        forming = asyncio.create_task(self._form_next())
+        try:
+            await self._score(batch)
+        finally:
+            forming.cancel()
+        await asyncio.wait([forming])
+        if not forming.cancelled():
+            forming.result()
+        return []
+
+    async def _form_next(self) -> None:
+        """The consumer's own prefetch stops at the first record, so the rest would miss a batch."""
+        while room := self._limit - sum(map(len, self._next.values())):
+            for tp, records in (await super().fetch(room)).items():
+                self._next.setdefault(tp, []).extend(records)
+
+    async def _score(self, batch: Batch) -> None:
         if time.monotonic() - self._forgot_at > self.context.topics.erase_period:
             self._forgot_at = time.monotonic()
             await self._scorer.forget_texts()
@@ -33,4 +58,3 @@ class ScoreReader(BatchReader):
                 answers = await self._scorer.score(requests, self.topic)
             for scored in answers:
                 self.mailbox.send(scored.look.cascade_id, scored)
-        return []

@@ -26,7 +26,8 @@ from rumorwatch.kafka.delivery import Record, deliver, mail_records
 from rumorwatch.kafka.export import stored_pages
 from rumorwatch.kafka.journal import Journal, Step
 from rumorwatch.kafka.page_table import PageTable
-from rumorwatch.kafka.part import Context, Part
+from rumorwatch.kafka.part import MIN_STEP_S, Context, Part
+from rumorwatch.memory import release_freed_memory
 from rumorwatch.pipeline.messages import Message
 from rumorwatch.pipeline.shard import Outputs, Shard
 from rumorwatch.settings import Rules
@@ -133,7 +134,9 @@ class ShardHost(Part):
         try:
             while True:
                 await self._work_to_save.wait()
+                next_at = time.monotonic() + MIN_STEP_S
                 await self.save()
+                await asyncio.sleep(next_at - time.monotonic())
         except Exception as error:
             await self._fail(error)
 
@@ -204,9 +207,10 @@ class ShardHost(Part):
                 stored = self._table.take_recovered()
                 self._hosted = {p: h for p, h in self._hosted.items() if p in stored}
                 while stored:
-                    partition, pages = stored.popitem()
-                    if not self._restore(partition, pages):
+                    partition = next(iter(stored))
+                    if not self._restore(partition, stored.pop(partition)):
                         await self._reload(partition)
+                    release_freed_memory()
             tps = [TP(self._topics.mail, partition) for partition in self._hosted]
             for tp, end in (await self._app.consumer.highwaters(*tps)).items():
                 if end < (next_offset := self._hosted[tp.partition].next_offset):
