@@ -6,7 +6,6 @@ No scorer runs, so requests pile up in Kafka throughout.
 """
 
 import sys
-import threading
 import time
 from contextlib import contextmanager
 from itertools import chain, count, islice
@@ -16,7 +15,7 @@ from rumornet.cascade.post import Post
 from rumorwatch.formats import native
 from tests.kafka_harness import QUICK_CLEANING, eventually, metric, worker
 
-SOAK_POSTS, SOAK_RATE = 20_000_000, 30_000
+SOAK_POSTS, SOAK_BACKLOG = 20_000_000, 15_000
 
 
 @contextmanager
@@ -91,7 +90,10 @@ def live(broker, folder):
 
 
 def soak(broker, folder):
-    """Retention is cut to seconds, so that state turns over as it would in weeks."""
+    """Retention is cut to seconds, so that state turns over as it would in weeks.
+
+    The producer keeps to the worker's pace, since nothing expires during a backlog.
+    """
     topics = rig.new_topics()
     short = (
         "--retention",
@@ -106,15 +108,19 @@ def soak(broker, folder):
     block = list(map(native.encode, chain.from_iterable(rig.up_to(rig.firehose(), 100_000))))
     values = (v.replace(b'id":"1', b'id":"%d-' % n) for n in count() for v in block)
     with graph_worker(broker, folder, topics, *short) as running:
-        arguments = (broker, topics.raw, islice(values, SOAK_POSTS), SOAK_RATE)
-        threading.Thread(target=rig.produce, args=arguments, daemon=True).start()
+
+        def in_step():
+            for sent, value in enumerate(islice(values, SOAK_POSTS), 1):
+                yield value
+                if sent % SOAK_BACKLOG == 0:
+                    while metric(running, "rumorwatch_posts_total") < sent - SOAK_BACKLOG:
+                        time.sleep(0.1)
+                if sent % (SOAK_POSTS // 10) == 0:
+                    cascades = metric(running, "rumorwatch_live_cascades")
+                    rig.show(sent, cascades, rig.megabytes(running.process, "VmRSS"))
+
         rig.show("posts", "live cascades", "resident MB")
-        for tenth in range(1, 11):
-            wanted = SOAK_POSTS * tenth // 10
-            while metric(running, "rumorwatch_posts_total") < wanted:
-                time.sleep(1)
-            cascades = metric(running, "rumorwatch_live_cascades")
-            rig.show(wanted, cascades, rig.megabytes(running.process, "VmRSS"))
+        rig.produce(broker, topics.raw, in_step())
 
 
 if __name__ == "__main__":
