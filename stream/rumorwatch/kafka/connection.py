@@ -110,6 +110,12 @@ def _is_refusal(cause: BaseException) -> bool:
 def _cannot_connect(broker: Broker, cause: BaseException) -> BrokerError:
     if _is_refusal(cause):
         return BrokerError(f"cannot log in to Kafka at {broker.servers}: {cause}")
+    if broker.sasl_username and "socket disconnected" in str(cause):
+        # Its refusal can be lost in the hang-up. A restart looks the same, so this may be retried.
+        return BrokerUnreachableError(
+            f"cannot log in to Kafka at {broker.servers}, which hung up; check the user name, the "
+            f"password, and that it speaks {broker.protocol}"
+        )
     return BrokerUnreachableError(
         f"cannot reach Kafka at {broker.servers} with {broker.protocol}: {cause}"
     )
