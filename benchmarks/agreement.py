@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.scoring import rumor_probabilities, views_of
+from rumornet.bundle.manifest import DEFAULT_MODEL
 from rumornet.corpora import read_corpus
 from rumornet.inference.alarm import AlarmSettings
-from rumornet.inference.manifest import DEFAULT_MODEL
 from rumornet.inference.scorer import Scorer
 
 

@@ -17,9 +17,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import rig
-from rumorwatch.files.sources import read_sources
 from rumorwatch.kafka.clients import follow
-from rumorwatch.processes import RUMORWATCH
+from rumorwatch.local.processes import RUMORWATCH
+from rumorwatch.sources.inputs import read_sources
 from tests import kafka_harness as harness
 
 QUIET_AFTER_S = 3

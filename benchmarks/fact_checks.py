@@ -16,14 +16,14 @@ import numpy as np
 import torch
 
 from rumornet.corpora import pool, read_corpus
-from rumornet.inference import matcher
-from rumornet.inference.encoder import SentenceEncoder
-from rumornet.inference.manifest import DEFAULT_SENTENCE_ENCODER
-from rumornet.text import normalize
-from rumorwatch.judge import Judge
-from rumorwatch.pipeline.fact_check import FactCheck
+from rumornet.encoders.encoder import SentenceEncoder
+from rumornet.encoders.spec import DEFAULT_SENTENCE_ENCODER
+from rumornet.matching import matcher
+from rumornet.text.normalizing import normalize
 from rumorwatch.pipeline.local import LocalPipeline
+from rumorwatch.scoring.judge import Judge
 from rumorwatch.settings import Rules, Scoring
+from rumorwatch.stories.fact_check import FactCheck
 
 
 def replay(cascades, checked, judge):

@@ -13,12 +13,13 @@ from pathlib import Path
 import numpy as np
 from platformdirs import user_cache_path
 
+from rumornet.bundle.manifest import DEFAULT_EPOCHS
 from rumornet.cascade.graph import Cascade
 from rumornet.corpora import pool, read_corpus
+from rumornet.encoders.backends import choose_device, native_precision
+from rumornet.encoders.encoder import Encoder
+from rumornet.encoders.spec import EncoderSpec
 from rumornet.inference.alarm import AlarmSettings
-from rumornet.inference.backends import choose_device, native_precision
-from rumornet.inference.encoder import Encoder
-from rumornet.inference.manifest import DEFAULT_EPOCHS, EncoderSpec
 from rumornet.inference.scorer import Scorer
 from rumornet.training.encodings import Encodings
 from rumornet.training.examples import prepare

@@ -14,13 +14,13 @@ from pathlib import Path
 import psutil
 from aiokafka import AIOKafkaProducer
 
+from rumornet.bundle.manifest import DEFAULT_MODEL
 from rumornet.cascade.post import Post
-from rumornet.inference.manifest import DEFAULT_MODEL
-from rumorwatch.files.sources import replay_cascades
-from rumorwatch.kafka.broker import running_broker
-from rumorwatch.processes import LOOPBACK, free_port
-from rumorwatch.sample import made_up_cascades
+from rumorwatch.local.broker import running_broker
+from rumorwatch.local.processes import LOOPBACK, free_port
+from rumorwatch.local.sample import made_up_cascades
 from rumorwatch.settings import Broker, Topics
+from rumorwatch.sources.inputs import replay_cascades
 
 PARTITIONS = 4
 _RECORDS_PER_SEND = 500

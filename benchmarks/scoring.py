@@ -21,12 +21,12 @@ import transformers
 
 from benchmarks import rig
 from benchmarks.peers.stock_scorer import stock_encoder
+from rumornet.bundle.manifest import DEFAULT_MODEL, read_manifest
+from rumornet.bundle.weights import load_model
+from rumornet.encoders.backends import choose_device
 from rumornet.inference.alarm import AlarmSettings
-from rumornet.inference.backends import choose_device
-from rumornet.inference.bundle import load_model
-from rumornet.inference.manifest import DEFAULT_MODEL, read_manifest
 from rumornet.inference.scorer import Scorer
-from rumornet.text import words
+from rumornet.text.normalizing import words
 from rumorwatch.pipeline.local import LocalPipeline
 from rumorwatch.settings import Rules
 

@@ -19,14 +19,14 @@ from kafka.admin import OffsetSpec
 from platformdirs import user_cache_path
 
 from benchmarks import rig
+from rumornet.bundle.manifest import DEFAULT_MODEL
 from rumornet.corpora import read_corpus
-from rumornet.inference.manifest import DEFAULT_MODEL
-from rumorwatch.file_run import FileRun
-from rumorwatch.files.sources import read_sources
 from rumorwatch.kafka import offsets
 from rumorwatch.kafka.topics import ensure_topics
-from rumorwatch.processes import child_process
+from rumorwatch.local.file_run import FileRun
+from rumorwatch.local.processes import child_process
 from rumorwatch.settings import Rules, Scoring
+from rumorwatch.sources.inputs import read_sources
 from tests import kafka_harness as harness
 from tests.made_up import run as run_command
 
@@ -172,7 +172,7 @@ def scorer(place, name, cascades, model):
 
 
 def files(place, name, cascades, model):
-    from rumorwatch.judge import Judge
+    from rumorwatch.scoring.judge import Judge
 
     path, values = place[1] / "events", rig.records(cascades)
     path.write_bytes(b"\n".join(values))

@@ -5,12 +5,12 @@ import random
 import msgspec
 
 from rumornet.inference.judgement import Judgement
-from rumorwatch.kafka.journal import Journal
 from rumorwatch.pipeline.arrival_clock import BEAT_MS
 from rumorwatch.pipeline.mailbox import Mailbox
 from rumorwatch.pipeline.messages import Arrive, Checked, InputRead, Message, Scored
 from rumorwatch.pipeline.shard import Shard
 from rumorwatch.settings import Rules
+from rumorwatch.storage.journal import Journal
 from tests.made_up import fixed_growth
 
 QUICK = Rules(deadline=10, quiet_after=30, retention=200, small_retention=100)

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from rumorwatch.kafka.broker import running_broker
-from rumorwatch.kafka.jars import missing_tool
-from rumorwatch.processes import LOOPBACK, free_port
+from rumorwatch.local.broker import running_broker
+from rumorwatch.local.jars import missing_tool
+from rumorwatch.local.processes import LOOPBACK, free_port
 from rumorwatch.settings import Broker, Scoring, Topics
 from tests.kafka_harness import QUICK_CLEANING
 
@@ -72,7 +72,7 @@ def topics():
 
 @pytest.fixture(scope="session")
 def judge():
-    from rumorwatch.judge import Judge
+    from rumorwatch.scoring.judge import Judge
 
     return Judge.load(Scoring(device="cpu"))
 

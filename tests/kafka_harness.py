@@ -8,14 +8,14 @@ import msgspec
 from kafka import KafkaAdminClient, KafkaProducer
 from prometheus_client.parser import text_string_to_metric_families
 
-from rumorwatch.file_run import FileRun
-from rumorwatch.files.batch import Batch, Line
 from rumorwatch.formats import native
 from rumorwatch.kafka.clients import follow
 from rumorwatch.kafka.connection import kafka_client
 from rumorwatch.kafka.topics import ensure_topics, ensure_worker_topics
-from rumorwatch.kafka.worker_process import worker_process
+from rumorwatch.local.file_run import FileRun
+from rumorwatch.local.worker_process import worker_process
 from rumorwatch.settings import Rules
+from rumorwatch.sources.batch import Batch, Line
 
 TIMEOUT_S = 120
 QUICK_CLEANING = """

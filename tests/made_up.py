@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from rumornet.cascade.forecast import SizeForecast
 from rumornet.cascade.post import Post
-from rumorwatch.processes import RUMORWATCH
+from rumorwatch.local.processes import RUMORWATCH
 
 
 def fixed_growth(factor):

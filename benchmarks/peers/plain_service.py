@@ -19,10 +19,10 @@ import torch
 
 from benchmarks.peers.stock_scorer import stock_encoder
 from benchmarks.peers.summary import Summary
+from rumornet.bundle.weights import load_model
 from rumornet.cascade.checkpoints import Checkpoints
 from rumornet.cascade.view import MAX_NODES, draw_view
 from rumornet.inference.alarm import AlarmSettings
-from rumornet.inference.bundle import load_model
 from rumornet.inference.scorer import Scorer
 from rumorwatch.formats import decode
 

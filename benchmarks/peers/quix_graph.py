@@ -15,10 +15,10 @@ from quixstreams.models.serializers import Serializer
 from quixstreams.state.rocksdb import RocksDBOptions
 
 from benchmarks.peers.summary import Summary
+from rumornet.bundle.manifest import DEFAULT_MODEL, read_manifest
 from rumornet.cascade.checkpoints import Checkpoints
 from rumornet.cascade.post import Post
 from rumornet.cascade.view import MAX_NODES, draw_view
-from rumornet.inference.manifest import DEFAULT_MODEL, read_manifest
 from rumorwatch.formats import decode
 
 encode, load = msgspec.msgpack.encode, msgspec.msgpack.decode

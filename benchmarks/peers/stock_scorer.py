@@ -5,9 +5,9 @@ All else is our own scorer, with its caches and its torch-geometric network.
 
 import torch
 
-from rumornet.inference.backends import native_precision
-from rumornet.inference.backends.stock import StockTransformer
-from rumornet.inference.encoder import Encoder
+from rumornet.encoders.backends import native_precision
+from rumornet.encoders.encoder import Encoder
+from rumornet.encoders.stock import StockTransformer
 
 _TOKENS_PER_BATCH = {"cpu": 1024, "cuda": 32768}
 

@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from rumornet.bundle.manifest import DEFAULT_MODEL
 from rumornet.cascade.checkpoints import DEFAULT_CHECKPOINTS, DEFAULT_MIN_POSTS
+from rumornet.encoders.spec import Precision
 from rumornet.inference.alarm import AlarmSettings
-from rumornet.inference.manifest import DEFAULT_MODEL, Precision
 
 _HOUR = 3600.0
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import msgspec
 
 from rumornet.cascade.post import Post, kept_text
+from rumornet.cascade.twitter_status import Status, parse_time
 from rumornet.corpora.labelled import LabelledCascade
-from rumornet.corpora.status import Status, parse_time
 from rumornet.progress import progress
 
 _status = msgspec.json.Decoder(Status)

@@ -1,1 +1,1 @@
-"""Measuring models on cascades that they were not trained on."""
+"""Measuring models on cascades that they were not trained on, and the report."""

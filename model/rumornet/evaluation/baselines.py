@@ -12,8 +12,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 from rumornet.inference.alarm import rumor_weight
-from rumornet.inference.features import mean_tokens
-from rumornet.text import words
+from rumornet.network.features import mean_tokens
+from rumornet.text.normalizing import words
 from rumornet.training.encodings import Encodings
 from rumornet.training.examples import Example
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import msgspec
 
+from rumornet.bundle.weights import Model
 from rumornet.cascade.checkpoints import DEFAULT_CHECKPOINTS, Trigger
 from rumornet.cascade.graph import Cascade
 from rumornet.corpora.labelled import LabelledCascade
 from rumornet.inference.alarm import Alarm, AlarmSettings
-from rumornet.inference.bundle import Model
 from rumornet.inference.scorer import Scorer
 from rumornet.training.fit import Recipe
 

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from rumornet.inference.manifest import NetworkShape
+from rumornet.network.shape import NetworkShape
 
 MODEL = "rumorwatch"
 

@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from rumornet.bundle.manifest import Manifest
 from rumornet.errors import ModelError
-from rumornet.inference.manifest import Manifest
 
 DEFAULT_FALSE_ALARM_BUDGET = 0.01
 CONCERNING = ("false", "unverified", "rumor")

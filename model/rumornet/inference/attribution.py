@@ -15,14 +15,14 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
+from rumornet.bundle.weights import Model
 from rumornet.cascade.view import CascadeView
+from rumornet.encoders.text_cache import TextCache
 from rumornet.inference.alarm import CONCERNING
-from rumornet.inference.bundle import Model
-from rumornet.inference.features import Graph, batch_graphs
-from rumornet.inference.lexicon import Floats, ReplyCounts, WordCounts, tf_idf
-from rumornet.inference.text_cache import TextCache
-from rumornet.network.calibration import Evidence
-from rumornet.text import normalize
+from rumornet.network.calibration import Opinions
+from rumornet.network.features import Graph, batch_graphs
+from rumornet.text.lexicon import Floats, ReplyCounts, WordCounts, tf_idf
+from rumornet.text.normalizing import normalize
 
 # Chinese has no spaces, so it is cut into runs of a few characters.
 _WORD = re.compile(r"[\u4e00-\u9fff]{1,4}|[^\s\u4e00-\u9fff]+")
@@ -45,7 +45,7 @@ class Weighed:
     sources: Tensor
     reply_counts: ReplyCounts
     reply_scores: Floats
-    evidence: Evidence
+    opinions: Opinions
 
 
 class Attributor:
@@ -79,8 +79,8 @@ class Attributor:
                     own[first] = own.get(first, in_words) + in_graph
         return found
 
-    def _log_odds(self, evidence: Evidence) -> Tensor:
-        logits: Tensor = self._network.calibration(evidence)
+    def _log_odds(self, opinions: Opinions) -> Tensor:
+        logits: Tensor = self._network.calibration(opinions)
         concerning = self._concerning.to(logits.device)
         return (logits[:, concerning].logsumexp(1) - logits[:, ~concerning].logsumexp(1)).sum()
 
@@ -93,9 +93,9 @@ class Attributor:
         lexical = self._network.lexical_part(weighed.sources[chosen]).requires_grad_()
         said = torch.from_numpy(weighed.reply_scores[chosen]).to(device).requires_grad_()
         summaries = torch.from_numpy(np.stack([weighed.graphs[index].summary for index in chosen]))
-        evidence = Evidence(*(part[chosen] for part in weighed.evidence))
-        evidence = evidence._replace(direct=direct(lexical, said, summaries.to(device)))
-        words, replies = torch.autograd.grad(self._log_odds(evidence), (lexical, said))
+        opinions = Opinions(*(part[chosen] for part in weighed.opinions))
+        opinions = opinions._replace(direct=direct(lexical, said, summaries.to(device)))
+        words, replies = torch.autograd.grad(self._log_odds(opinions), (lexical, said))
         return words[:, :classes].cpu().numpy(), replies[:, :classes].cpu().numpy()
 
     def _divide_sources(self, texts: list[str]) -> None:
@@ -126,8 +126,8 @@ class Attributor:
         worded = ((shares @ self._lexicon.reply_weights) * np.repeat(gradients, sizes, 0)).sum(1)
         nodes = self._replies.rows(texts)[batch.reply_rows].requires_grad_()
         batch = replace(batch, reply_rows=torch.arange(len(nodes))).to(device)
-        evidence = self._network.weigh(weighed.sources[chosen], nodes, batch)
-        (gradient,) = torch.autograd.grad(self._log_odds(evidence), nodes, materialize_grads=True)
+        opinions = self._network.weigh(weighed.sources[chosen], nodes, batch)
+        (gradient,) = torch.autograd.grad(self._log_odds(opinions), nodes, materialize_grads=True)
         return worded, (gradient * nodes).sum(1).detach().cpu().numpy()
 
 

@@ -8,21 +8,21 @@ import torch
 from threadpoolctl import ThreadpoolController
 from torch import Tensor
 
+from rumornet.bundle.weights import Model, load_model
 from rumornet.cascade.view import MAX_REPLY_TEXTS, CascadeView
+from rumornet.encoders.backends import choose_device
+from rumornet.encoders.encoder import Encoder
+from rumornet.encoders.spec import Precision
+from rumornet.encoders.text_cache import TextCache
 from rumornet.errors import ModelError
 from rumornet.inference.alarm import Alarm, AlarmSettings
 from rumornet.inference.attribution import Attribution, Attributor, Weighed
-from rumornet.inference.backends import choose_device
-from rumornet.inference.bundle import Model, load_model
-from rumornet.inference.encoder import Encoder
-from rumornet.inference.features import batch_graphs, batch_sources, graphs_of, mean_tokens
 from rumornet.inference.judgement import AbstainReason, Judgement
-from rumornet.inference.language import reason_to_abstain
-from rumornet.inference.lexicon import ReplyCounts, WordCounts
-from rumornet.inference.manifest import Precision
-from rumornet.inference.text_cache import TextCache
-from rumornet.network.calibration import Evidence
-from rumornet.text import normalize
+from rumornet.network.calibration import Opinions
+from rumornet.network.features import batch_graphs, batch_sources, graphs_of, mean_tokens
+from rumornet.text.language import reason_to_abstain
+from rumornet.text.lexicon import ReplyCounts, WordCounts
+from rumornet.text.normalizing import normalize
 
 _VIEWS_PER_BATCH = 1024
 _NODES_PER_PASS = {"cpu": 4096, "cuda": 2**18}  # on a CPU, to stay in its cache
@@ -111,7 +111,7 @@ class Scorer:
         self, views: Sequence[CascadeView], wanted: Callable[[Judgement], bool]
     ) -> list[Explained]:
         weighed = self._weigh(views)
-        rows = self._network.calibration(weighed.evidence).double().softmax(1).tolist()
+        rows = self._network.calibration(weighed.opinions).double().softmax(1).tolist()
         manifest, alarm = self.manifest, self.alarm
         judgements = [
             Judgement(manifest.version, manifest.classes, alarm.threshold, alarm.probabilities(row))
@@ -138,8 +138,8 @@ class Scorer:
                     self._network.weigh(sources[start:end], replies, batch.to(self.device))
                 )
                 start, nodes = end, 0
-        evidence = Evidence(*map(torch.cat, zip(*parts, strict=True)))
-        return Weighed(views, graphs, sources, counts, said, evidence)
+        opinions = Opinions(*map(torch.cat, zip(*parts, strict=True)))
+        return Weighed(views, graphs, sources, counts, said, opinions)
 
     def _read_sources(self, texts: list[str]) -> Tensor:
         counts = WordCounts.of(texts)

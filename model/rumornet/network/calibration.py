@@ -8,7 +8,7 @@ from torch import Tensor, nn
 _DEEP_SHARE_LOGIT = -1.5  # about a fifth, until validation says otherwise
 
 
-class Evidence(NamedTuple):
+class Opinions(NamedTuple):
     """Each part has a row for each cascade."""
 
     deep: Tensor
@@ -28,11 +28,11 @@ class Calibration(nn.Module):
         self.deep = nn.Parameter(torch.zeros(1), requires_grad=False)
         self.sharpness = nn.Parameter(torch.zeros(5, 1), requires_grad=False)
 
-    def forward(self, evidence: Evidence) -> Tensor:
-        logits = evidence.direct.lerp(evidence.deep, (self.deep + _DEEP_SHARE_LOGIT).sigmoid())
+    def forward(self, opinions: Opinions) -> Tensor:
+        logits = opinions.direct.lerp(opinions.deep, (self.deep + _DEEP_SHARE_LOGIT).sigmoid())
         first, second = logits.detach().topk(2).values.split(1, 1)
         lead = (first - second).clamp(max=6) / 2 - 1
-        size = (evidence.log_posts - 4).clamp(-3, 3) / 2
-        context = [torch.ones_like(size), 4 * evidence.familiarity - 2, size, lead, lead.relu()]
+        size = (opinions.log_posts - 4).clamp(-3, 3) / 2
+        context = [torch.ones_like(size), 4 * opinions.familiarity - 2, size, lead, lead.relu()]
         # One positive factor for all classes, so it never changes which is likeliest.
         return logits * (torch.cat(context, 1) @ self.sharpness).exp()

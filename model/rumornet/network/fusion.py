@@ -6,11 +6,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import layer_norm
 
-from rumornet.inference.manifest import NetworkShape
 from rumornet.network.bigcn import DirectedGcn
-from rumornet.network.calibration import Calibration, Evidence
+from rumornet.network.calibration import Calibration, Opinions
 from rumornet.network.direct import DirectPaths
 from rumornet.network.inputs import NODE_FEATURES, GraphBatch, SourceBatch
+from rumornet.network.shape import NetworkShape
 from rumornet.network.text_branch import TextBranch, attend
 from rumornet.network.valve import FrequencyValve
 
@@ -63,7 +63,7 @@ class RumorNet(nn.Module):
         replies: Tensor = self.reply_node(encoded)
         return replies
 
-    def weigh(self, sources: Tensor, replies: Tensor, graphs: GraphBatch) -> Evidence:
+    def weigh(self, sources: Tensor, replies: Tensor, graphs: GraphBatch) -> Opinions:
         """From the rows that `read_sources` and `read_replies` gave. `calibration` makes logits."""
         text, source_nodes, lexical = sources.split(self._source_parts, 1)
         nodes = self.node(graphs.features)
@@ -76,7 +76,7 @@ class RumorNet(nn.Module):
             branches.append(self.bottom_up(nodes, graphs.edges.flip(0), graphs))
         deep = self.classify(torch.stack(branches, 2) @ self.branch_weights.softmax(0))
         direct = self.direct(lexical, graphs.reply_scores, graphs.summary) if self.direct else deep
-        return Evidence(deep, direct, lexical[:, -1:], graphs.summary[:, :1])
+        return Opinions(deep, direct, lexical[:, -1:], graphs.summary[:, :1])
 
 
 def _mlp(widths: list[int]) -> nn.Module:

@@ -4,7 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import layer_norm
 
-WORDS = 16
+from rumornet.text.lexicon import WORDS
+
 _HIDDEN = 128
 _LATENT = 16
 _KL_WEIGHT = 0.01
@@ -27,7 +28,7 @@ class FrequencyVae(nn.Module):
         return mean
 
     def loss(self, frequencies: Tensor) -> Tensor:
-        """The negative evidence lower bound, or a plain autoencoder's error."""
+        """The negative opinions lower bound, or a plain autoencoder's error."""
         flat = frequencies.flatten(1)
         mean, log_variance = self.encode(flat).chunk(2, 1)
         if not self._variational:

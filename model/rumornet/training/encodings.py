@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rumornet.inference.encoder import Encoder
+from rumornet.encoders.encoder import Encoder
 from rumornet.progress import progress
 
 _TEXTS_PER_SAVE = 512

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from rumornet.cascade.graph import Cascade
 from rumornet.cascade.post import Post
 from rumornet.corpora.labelled import LabelledCascade
-from rumornet.inference.features import Graph, graphs_of
+from rumornet.network.features import Graph, graphs_of
 from rumornet.progress import progress
-from rumornet.text import normalize
+from rumornet.text.normalizing import normalize
 from rumornet.training.encodings import Encodings
 
 _PREFIX_POSTS = (5, 10, 25, 60, 150, 400)

@@ -8,15 +8,16 @@ import msgspec
 import numpy as np
 import torch
 
+from rumornet.bundle.manifest import FORMAT_VERSION, Manifest
+from rumornet.bundle.weights import Model
 from rumornet.cascade.checkpoints import DEFAULT_MIN_POSTS
 from rumornet.cascade.replay import Replay
 from rumornet.corpora.labelled import LabelledCascade
 from rumornet.inference.alarm import AlarmSettings, concern
-from rumornet.inference.bundle import Model
-from rumornet.inference.language import learn_writing
-from rumornet.inference.manifest import FORMAT_VERSION, Manifest, NetworkShape
 from rumornet.inference.scorer import Scorer
 from rumornet.network.fusion import RumorNet
+from rumornet.network.shape import NetworkShape
+from rumornet.text.language import learn_writing
 from rumornet.training.encodings import Encodings
 from rumornet.training.examples import Example
 from rumornet.training.fit_calibration import HeldOut
@@ -95,9 +96,9 @@ def _cross_fitted_peaks(
 
     False alarms come in stories, and the few that validation holds would set the threshold by luck.
     """
-    scored = part.evidence.log_posts.squeeze(1).cpu().numpy() > np.log(DEFAULT_MIN_POSTS - 0.5)
+    scored = part.opinions.log_posts.squeeze(1).cpu().numpy() > np.log(DEFAULT_MIN_POSTS - 0.5)
     wanted = scored & (data.labels[part.rows] == 0) & ~np.isin(part.rows, replayed)
-    probabilities = model.network.calibration(part.evidence).softmax(1).cpu().numpy()[wanted]
+    probabilities = model.network.calibration(part.opinions).softmax(1).cpu().numpy()[wanted]
     looks = defaultdict(list)
     for row, look in zip(part.rows[wanted], probabilities.tolist(), strict=True):
         looks[row].append(dict(zip(model.manifest.classes, look, strict=True)))

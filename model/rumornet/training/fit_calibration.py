@@ -1,4 +1,4 @@
-"""Fitting the calibration to held-out evidence."""
+"""Fitting the calibration to held-out opinions."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from rumornet.network.calibration import Calibration, Evidence
+from rumornet.network.calibration import Calibration, Opinions
 from rumornet.training.splits import Rows
 from rumornet.training.training_set import TrainingSet
 
@@ -17,9 +17,9 @@ _DEEP_SHRINKAGE = 0.004
 
 
 class HeldOut(NamedTuple):
-    evidence: Evidence
+    opinions: Opinions
     rows: Rows
-    """The cascade behind each row of the evidence."""
+    """The cascade behind each row of the opinions."""
     as_new_story: bool
 
 
@@ -32,8 +32,8 @@ def fit_calibration(calibration: Calibration, data: TrainingSet, parts: Sequence
         optimizer.zero_grad()
         value = _SHRINKAGE * calibration.sharpness.square().sum()
         value = value + _DEEP_SHRINKAGE * calibration.deep.square().sum()
-        for (evidence, rows, _), share in zip(parts, shares, strict=True):
-            value = value + share / sum(shares) * data.loss(calibration(evidence), rows)
+        for (opinions, rows, _), share in zip(parts, shares, strict=True):
+            value = value + share / sum(shares) * data.loss(calibration(opinions), rows)
         value.backward()
         return value.detach()
 

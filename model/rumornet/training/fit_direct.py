@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rumornet.network.calibration import Evidence
+from rumornet.network.calibration import Opinions
 from rumornet.network.direct import DirectPaths
 from rumornet.training.fit_calibration import HeldOut
 from rumornet.training.splits import Rows, story_folds
@@ -19,7 +19,7 @@ _FOLDS = 4
 
 
 def fit_direct(paths: DirectPaths, data: TrainingSet, seed: int) -> list[HeldOut]:
-    """Fit in place and freeze. Returns each look's evidence, from paths that lacked its story."""
+    """Fit in place and freeze. Returns each look's opinions, from paths that lacked its story."""
     looks = [
         (row, graph)
         for row, example in enumerate(data.examples)
@@ -39,7 +39,7 @@ def fit_direct(paths: DirectPaths, data: TrainingSet, seed: int) -> list[HeldOut
         logits[:, held] = blind(scores[:, held], replies[:, held], summaries[held])
     _fit(paths, data, (scores, replies, summaries), rows)
     return [
-        HeldOut(Evidence(logits[n], logits[n], scores[n, :, -1:], summaries[:, :1]), rows, bool(n))
+        HeldOut(Opinions(logits[n], logits[n], scores[n, :, -1:], summaries[:, :1]), rows, bool(n))
         for n in range(2)
     ]
 

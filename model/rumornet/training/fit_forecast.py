@@ -9,7 +9,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from rumornet.cascade.forecast import SizeForecast
 from rumornet.cascade.graph import Cascade
 from rumornet.corpora.labelled import LabelledCascade
-from rumornet.inference.lexicon import Floats
+from rumornet.text.lexicon import Floats
 
 _SHARE_EDGES = np.array([0.1, 0.75, 0.88])
 _POSTS_EDGES = np.unique(np.round(2 * 1.25 ** np.arange(36))) + 0.5

@@ -7,7 +7,7 @@ from scipy import linalg, sparse
 from sklearn.linear_model import Ridge
 from sklearn.svm import LinearSVC
 
-from rumornet.inference.lexicon import Floats, Lexicon, ReplyCounts, WordCounts, tf_idf
+from rumornet.text.lexicon import Floats, Lexicon, ReplyCounts, WordCounts, tf_idf
 from rumornet.training.splits import Rows
 
 _SMOOTHING_POSTS = 1.0

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from rumornet.inference.features import Graph
-from rumornet.network.calibration import Evidence
+from rumornet.network.calibration import Opinions
+from rumornet.network.features import Graph
 from rumornet.network.fusion import RumorNet
 from rumornet.progress import progress
 from rumornet.training.examples import Example
@@ -49,16 +49,16 @@ def fit_network(
     steps = -(-len(rows) // _BATCH)
     averaged = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(1 - 1 / steps))
     best, best_loss, best_epoch = network, np.inf, 0
-    best_evidence: list[HeldOut] = []
+    best_opinions: list[HeldOut] = []
     for epoch in progress(range(epochs), "Training"):
         if epoch - best_epoch > _PATIENCE:
             continue
         for batch in np.array_split(random.permutation(rows), steps):
             looks = [[_draw_stage(data.examples[row], random)] for row in batch]
             as_new = random.random(len(batch)) < NEW_STORY_SHARE
-            evidence, autoencoder_loss = data.weigh(network, batch, as_new, looks)
+            opinions, autoencoder_loss = data.weigh(network, batch, as_new, looks)
             optimizer.zero_grad()
-            (data.loss(evidence.deep, batch) + autoencoder_loss).backward()
+            (data.loss(opinions.deep, batch) + autoencoder_loss).backward()
             torch.nn.utils.clip_grad_norm_(learning, 2.0)
             optimizer.step()
             averaged.update_parameters(network)
@@ -67,8 +67,8 @@ def fit_network(
         parts = _validate(candidate, data, validation)
         loss = sum(_deep_loss(data, part) for part in parts)
         if loss < best_loss:
-            best, best_loss, best_epoch, best_evidence = candidate, loss, epoch, parts
-    fit_calibration(best.calibration, data, [*direct, *best_evidence])
+            best, best_loss, best_epoch, best_opinions = candidate, loss, epoch, parts
+    fit_calibration(best.calibration, data, [*direct, *best_opinions])
     return best
 
 
@@ -85,16 +85,16 @@ def _validate(network: RumorNet, data: TrainingSet, validation: Validation) -> l
 
 @torch.no_grad()
 def _weigh_stages(network: RumorNet, data: TrainingSet, rows: Rows, as_new: bool) -> HeldOut:
-    """The evidence at every other stage of each cascade."""
-    evidence, origins = [], []
+    """The opinions at every other stage of each cascade."""
+    opinions, origins = [], []
     for batch in np.array_split(rows, -(-len(rows) // _BATCH)):
         looks = [data.examples[row].stages[::-2] for row in batch]
-        evidence.append(data.weigh(network, batch, np.full(len(batch), as_new), looks)[0])
+        opinions.append(data.weigh(network, batch, np.full(len(batch), as_new), looks)[0])
         origins.append(np.repeat(batch, [len(graphs) for graphs in looks]))
-    joined = Evidence(*map(torch.cat, zip(*evidence, strict=True)))
+    joined = Opinions(*map(torch.cat, zip(*opinions, strict=True)))
     return HeldOut(joined, np.concatenate(origins), as_new)
 
 
 def _deep_loss(data: TrainingSet, part: HeldOut) -> float:
     """At the best temperature, since calibration will mend mere overconfidence."""
-    return min(data.loss(part.evidence.deep * k, part.rows).item() for k in _INVERSE_TEMPERATURES)
+    return min(data.loss(part.opinions.deep * k, part.rows).item() for k in _INVERSE_TEMPERATURES)

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from rumornet.corpora.labelled import LabelledCascade
-from rumornet.inference.features import Graph, batch_graphs, batch_sources, mean_tokens
-from rumornet.inference.lexicon import Floats, ReplyCounts, WordCounts
-from rumornet.network.calibration import Evidence
+from rumornet.network.calibration import Opinions
+from rumornet.network.features import Graph, batch_graphs, batch_sources, mean_tokens
 from rumornet.network.fusion import RumorNet
+from rumornet.text.lexicon import Floats, ReplyCounts, WordCounts
 from rumornet.training.encodings import Encodings
 from rumornet.training.examples import Example
 from rumornet.training.fit_lexicon import Texts, out_of_fold
@@ -68,8 +68,8 @@ class TrainingSet:
         rows: Rows,
         as_new: NDArray[np.bool_],
         looks: Sequence[Sequence[Graph]],
-    ) -> tuple[Evidence, Tensor]:
-        """The evidence at each look at each row's cascade, and the valve's VAE loss."""
+    ) -> tuple[Opinions, Tensor]:
+        """The opinions at each look at each row's cascade, and the valve's VAE loss."""
         device = network.branch_weights.device
         reading = (as_new.astype(np.intp), rows)
         tokens = [self._tokens[row] for row in rows]
@@ -80,8 +80,8 @@ class TrainingSet:
         replies = network.read_replies(self._encodings.replies(texts).to(device))
         repeats = torch.tensor(counts, device=device)
         read = network.read_sources(sources).repeat_interleave(repeats, 0)
-        evidence = network.weigh(read, replies, graphs.to(device))
-        return evidence, network.valve.vae.loss(sources.frequencies)
+        opinions = network.weigh(read, replies, graphs.to(device))
+        return opinions, network.valve.vae.loss(sources.frequencies)
 
     def loss(self, logits: Tensor, rows: Rows) -> Tensor:
         """Cross entropy. A cascade counts the same however often `rows` names it."""

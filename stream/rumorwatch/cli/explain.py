@@ -42,8 +42,8 @@ def explain(
     """
     from rumorwatch.explain.case import from_files, from_kafka
     from rumorwatch.explain.page import render_page, write_graphml
-    from rumorwatch.files.checks import read_checks
-    from rumorwatch.judge import Judge
+    from rumorwatch.scoring.judge import Judge
+    from rumorwatch.sources.checks import read_checks
 
     checks = [row.check for row in read_checks(feedback_file)] if feedback_file else []
     judge = Judge.load(scoring)

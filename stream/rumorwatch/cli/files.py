@@ -27,13 +27,13 @@ def score(
 
     A SOURCE is a file of events, a folder of them, - for standard input, or a public corpus.
     """
-    from rumorwatch.display import AlertPrinter
-    from rumorwatch.file_run import FileRun
-    from rumorwatch.files.checks import read_checks
-    from rumorwatch.files.sources import read_sources
+    from rumorwatch.local.display import AlertPrinter
+    from rumorwatch.local.file_run import FileRun
+    from rumorwatch.sources.checks import read_checks
+    from rumorwatch.sources.inputs import read_sources
 
     checks = [row.check for row in read_checks(feedback_file)] if feedback_file else []
-    from rumorwatch.judge import Judge
+    from rumorwatch.scoring.judge import Judge
 
     judge = Judge.load(scoring)
     gc.set_threshold(100_000, 50, 100)  # posts are millions of objects, none in a cycle
@@ -46,8 +46,8 @@ def score(
 @click.command()
 def sample() -> None:
     """Print made-up events, as JSON Lines."""
-    from rumorwatch.files.sources import replay_cascades
-    from rumorwatch.sample import made_up_cascades
+    from rumorwatch.local.sample import made_up_cascades
+    from rumorwatch.sources.inputs import replay_cascades
 
     for batch in replay_cascades(made_up_cascades(), "sample"):
         sys.stdout.buffer.writelines(line.value + b"\n" for line in batch.lines)

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 import click
 from platformdirs import user_cache_path
 
-from rumornet.errors import UserError
-from rumornet.inference.manifest import (
+from rumornet.bundle.manifest import DEFAULT_EPOCHS
+from rumornet.encoders.spec import (
     DEFAULT_ENCODER,
-    DEFAULT_EPOCHS,
     DEFAULT_REPLY_LAYERS,
     DEFAULT_SENTENCE_ENCODER,
     EncoderSpec,
 )
+from rumornet.errors import UserError
 from rumorwatch.cli import options
 from rumorwatch.cli.options import option
 
@@ -45,7 +45,7 @@ class _Training:
         """The sources' examples and the extra ones. What can fail at once does so first."""
         from rumornet.corpora import pool
         from rumornet.training.labels import as_rumor_or_not, classes_of
-        from rumorwatch.training_data import read_labelled
+        from rumorwatch.local.training_data import read_labelled
 
         own = read_labelled(self.sources, self.labels)
         cascades = pool([*own, *read_labelled(extra, None)])
@@ -56,8 +56,8 @@ class _Training:
         except OSError as error:
             raise UserError(f"cannot make {out}: {error.strerror}") from error
 
-        from rumornet.inference.backends import choose_device, native_precision
-        from rumornet.inference.encoder import Encoder
+        from rumornet.encoders.backends import choose_device, native_precision
+        from rumornet.encoders.encoder import Encoder
         from rumornet.training.encodings import Encodings
         from rumornet.training.examples import prepare
         from rumornet.training.fit import Recipe
@@ -121,7 +121,7 @@ def train(training: _Training, out: Path) -> None:
     A SOURCE is the folder of a public corpus, or a file of events that --labels labels.
     """
     examples, _, recipe = training.prepare(out)
-    from rumornet.inference.bundle import save_model
+    from rumornet.bundle.weights import save_model
     from rumornet.training.fit import fit_model
 
     manifest = save_model(fit_model(examples, recipe), out)
@@ -164,11 +164,11 @@ def evaluate(
     A SOURCE is the folder of a public corpus, or a file of events that --labels labels.
     """
     examples, extra, recipe = training.prepare(out, extra_training)
+    from rumornet.evaluation.measures import measure
+    from rumornet.evaluation.page import write_report
     from rumornet.evaluation.runs import Study
+    from rumornet.evaluation.tables import Results, print_tables
     from rumornet.evaluation.variants import MODEL, VARIANTS
-    from rumornet.report.measures import measure
-    from rumornet.report.page import write_report
-    from rumornet.report.tables import Results, print_tables
 
     plan = [(MODEL, split, n) for split in dict.fromkeys(splits) for n in range(seeds)]
     plan += [(variant, splits[0], 0) for variant in VARIANTS if ablations and variant != MODEL]

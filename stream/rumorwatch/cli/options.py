@@ -9,8 +9,8 @@ from typing import Any
 
 import click
 
+from rumornet.bundle.manifest import DEFAULT_MODEL
 from rumornet.inference.alarm import AlarmSettings
-from rumornet.inference.manifest import DEFAULT_MODEL
 from rumorwatch.settings import Broker, Rules, Scoring, Topics
 
 Command = Callable[..., None]

@@ -14,8 +14,8 @@ from platformdirs import user_data_path
 from rumorwatch.cli import options
 from rumorwatch.cli.options import option
 from rumorwatch.errors import BrokerError
-from rumorwatch.log_repeats import WithoutRepeats
 from rumorwatch.settings import Broker, Topics
+from rumorwatch.worker.log_repeats import WithoutRepeats
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +39,7 @@ def demo(source: Path | None, speed: float | None, model: Path) -> None:
     Replays made-up cascades, or SOURCE: a file of events, a folder of them or a public corpus.
     """
     with until_stopped():
-        from rumorwatch.demo import run_demo
+        from rumorwatch.local.demo import run_demo
 
         run_demo(source, speed, model)
 
@@ -55,8 +55,8 @@ def demo(source: Path | None, speed: float | None, model: Path) -> None:
 )
 def broker(port: int, data_dir: Path) -> None:
     """Run a single-node Apache Kafka on loopback."""
-    from rumorwatch.kafka.broker import running_broker
-    from rumorwatch.kafka.jars import KAFKA_VERSION
+    from rumorwatch.local.broker import running_broker
+    from rumorwatch.local.jars import KAFKA_VERSION
 
     with until_stopped(), running_broker(port, data_dir) as process:
         log.info("Apache Kafka %s is ready on 127.0.0.1:%d", KAFKA_VERSION, port)
@@ -105,7 +105,7 @@ def worker(topics: Topics, shadow: str | None, **settings: Any) -> None:
             topics, app_id=f"{topics.app_id}-{shadow}", alerts=alerts, rejected=rejected
         )
     with until_stopped():
-        from rumorwatch.kafka.worker import Worker, WorkerSettings
+        from rumorwatch.worker.app import Worker, WorkerSettings
 
         Worker(WorkerSettings(topics=topics, **settings)).run()
 

@@ -44,10 +44,10 @@ def publish(
     """
     if not (sources or jetstream or checks) or (sources and jetstream):
         raise click.UsageError("give SOURCES or --jetstream, or --feedback")
-    from rumorwatch.files.checks import read_checks
-    from rumorwatch.files.sources import paced, read_sources
-    from rumorwatch.files.tally import Tally
     from rumorwatch.kafka.clients import publish_events, publisher
+    from rumorwatch.sources.checks import read_checks
+    from rumorwatch.sources.inputs import paced, read_sources
+    from rumorwatch.sources.tally import Tally
 
     if checks:
         records = [row.record for row in read_checks(checks)]
@@ -59,7 +59,7 @@ def publish(
     tally, posts = Tally(), 0
     with publisher(broker, topics, topics.raw) as sender:
         if jetstream:
-            from rumorwatch.files.jetstream import follow_jetstream
+            from rumorwatch.sources.jetstream import follow_jetstream
 
             name = hashlib.sha256(f"{jetstream} {broker.servers} {topics.raw}".encode()).hexdigest()
             cursor_file = cursor_file or user_state_path("rumorwatch") / f"{name[:16]}.cursor"
@@ -83,8 +83,8 @@ def publish(
 @options.broker
 def alerts(broker: Broker, as_json: bool, new_only: bool, topics: Topics) -> None:
     """Follow the alerts."""
-    from rumorwatch.display import AlertPrinter, read_alerts
     from rumorwatch.kafka.clients import follow
+    from rumorwatch.local.display import AlertPrinter, read_alerts
 
     printer = AlertPrinter(as_json=as_json)
     with until_stopped(), follow(broker, topics, topics.alerts, from_start=not new_only) as feed:

@@ -8,17 +8,17 @@ import networkx as nx
 
 from rumornet.cascade.graph import Cascade
 from rumornet.cascade.post import AMENDMENTS
-from rumorwatch.display import read_alerts
 from rumorwatch.errors import InputError
-from rumorwatch.file_run import FileRun
-from rumorwatch.files.sources import read_sources
-from rumorwatch.judge import Judge
 from rumorwatch.kafka.clients import count_partitions, read_to_end
 from rumorwatch.kafka.export import shard_state
+from rumorwatch.local.display import read_alerts
+from rumorwatch.local.file_run import FileRun
 from rumorwatch.pipeline.alert import Alert
-from rumorwatch.pipeline.fact_check import FactCheck
 from rumorwatch.pipeline.mailbox import owner_of
+from rumorwatch.scoring.judge import Judge
 from rumorwatch.settings import Broker, Rules, Topics
+from rumorwatch.sources.inputs import read_sources
+from rumorwatch.stories.fact_check import FactCheck
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ import jinja2
 import networkx as nx
 
 from rumornet.inference.attribution import Attribution
-from rumorwatch.display import duration
 from rumorwatch.explain.case import Case
 from rumorwatch.explain.drawing import drawn_part, probability_lines, radial_layout
-from rumorwatch.judge import Judge
+from rumorwatch.local.display import duration
+from rumorwatch.scoring.judge import Judge
 
 _KEY_REPLIES = 6
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")

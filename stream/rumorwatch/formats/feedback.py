@@ -11,7 +11,7 @@ from rumorwatch.formats import MAX_RECORD_BYTES, connect
 from rumorwatch.formats.errors import Rejected
 from rumorwatch.formats.json_text import parse_json
 from rumorwatch.formats.posts import Id, checked_id
-from rumorwatch.pipeline.fact_check import FactCheck, Label
+from rumorwatch.stories.fact_check import FactCheck, Label
 
 SCHEMA = 1
 _MAX_REFERENCE_CHARS = 2000

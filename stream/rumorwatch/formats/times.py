@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from rumornet.corpora.status import parse_time
+from rumornet.cascade.twitter_status import parse_time
 
 # As seconds this is the year 5138, and as milliseconds 1973, so the size tells the unit.
 _LARGEST_SECONDS = 10**11

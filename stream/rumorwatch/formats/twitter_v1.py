@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from rumornet.cascade.post import Post
-from rumornet.corpora.status import Status
+from rumornet.cascade.twitter_status import Status
 from rumorwatch.formats import posts
 from rumorwatch.formats.errors import Ignored
 from rumorwatch.formats.times import epoch_ms

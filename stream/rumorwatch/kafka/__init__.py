@@ -1,1 +1,1 @@
-"""The pipeline on Kafka: the Faust application, its topics and state, and a local broker."""
+"""Reaching Kafka, and looking after its topics."""

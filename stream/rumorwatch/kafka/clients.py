@@ -7,12 +7,12 @@ from typing import Any
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 
 from rumorwatch.errors import BrokerError
-from rumorwatch.files.batch import Batch
-from rumorwatch.files.tally import Tally
 from rumorwatch.formats import native
 from rumorwatch.kafka.connection import kafka_client
 from rumorwatch.kafka.topics import ensure_topics
 from rumorwatch.settings import Broker, Topics
+from rumorwatch.sources.batch import Batch
+from rumorwatch.sources.tally import Tally
 
 _POLL_MS = 100
 _BYTES_PER_FLUSH = 4 * 2**20

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import faust
 
-from rumorwatch.kafka import wire
 from rumorwatch.pipeline.messages import Message
+from rumorwatch.storage import wire
 
 
 class Record(NamedTuple):

@@ -9,9 +9,9 @@ from rumorwatch import formats
 from rumorwatch.formats import feedback, native
 from rumorwatch.formats.errors import Ignored, Rejected
 from rumorwatch.kafka.clients import read_to_end
-from rumorwatch.kafka.journal import PREFIX_BYTES, Journal
 from rumorwatch.pipeline.state import ShardState
 from rumorwatch.settings import Broker, Topics
+from rumorwatch.storage.journal import PREFIX_BYTES, Journal
 
 
 def events(broker: Broker, topics: Topics) -> Iterator[bytes]:

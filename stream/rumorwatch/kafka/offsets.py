@@ -10,7 +10,7 @@ from rumorwatch.errors import DataLostError
 from rumorwatch.settings import Topics
 
 
-class Standing(NamedTuple):
+class Place(NamedTuple):
     start: int
     end: int
     committed: int | None
@@ -44,10 +44,10 @@ def committed(admin: Any, group: str) -> dict[TopicPartition, int]:
     return {tp: place.offset for tp, place in admin.list_group_offsets(group)[group].items()}
 
 
-def standings(admin: Any, group: str, topic: str) -> dict[TopicPartition, Standing]:
+def places(admin: Any, group: str, topic: str) -> dict[TopicPartition, Place]:
     tps, done = partitions_of(admin, topic), committed(admin, group)
     starts, ends = (offsets_at(admin, tps, s) for s in (OffsetSpec.EARLIEST, OffsetSpec.LATEST))
-    return {tp: Standing(starts[tp], ends[tp], done.get(tp)) for tp in tps}
+    return {tp: Place(starts[tp], ends[tp], done.get(tp)) for tp in tps}
 
 
 def commit(admin: Any, group: str, offsets: Mapping[TopicPartition, int]) -> bool:

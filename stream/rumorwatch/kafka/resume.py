@@ -10,11 +10,12 @@ from kafka.errors import GroupIdNotFoundError
 
 from rumorwatch.clocks import now_ms
 from rumorwatch.errors import BrokerError
-from rumorwatch.kafka import offsets, wire
+from rumorwatch.kafka import offsets
 from rumorwatch.kafka.connection import kafka_client
 from rumorwatch.kafka.topics import create_missing, ensure_worker_topics
 from rumorwatch.pipeline.messages import Rebuilt
 from rumorwatch.settings import Broker, Topics
+from rumorwatch.storage import wire
 
 _DELETE_TIMEOUT_S = 60
 
@@ -29,20 +30,20 @@ def resume(broker: Broker, topics: Topics, *, rebuild: bool) -> None:
         ensure_worker_topics(admin, topics)
         for group, topic in offsets.readers(topics).items():
             moves = {}
-            for tp, standing in offsets.standings(admin, group, topic).items():
-                if standing.is_lost:
-                    log.warning("%s, partition %d: %s", topic, tp.partition, _loss(standing))
-                if rebuild or standing.is_lost:
-                    moves[tp] = standing.start
+            for tp, place in offsets.places(admin, group, topic).items():
+                if place.is_lost:
+                    log.warning("%s, partition %d: %s", topic, tp.partition, _loss(place))
+                if rebuild or place.is_lost:
+                    moves[tp] = place.start
             if moves and not offsets.commit(admin, group, moves):
                 raise BrokerError(f"Kafka refused to move the offsets of the group {group}")
     log.info("Start the workers%s", f"; they will read {topics.raw} anew" if rebuild else "")
 
 
-def _loss(standing: offsets.Standing) -> str:
-    if standing.committed is not None and standing.committed < standing.start:
-        return f"skipping {standing.start - standing.committed:,} records that Kafka no longer has"
-    return f"our place is unknown; reading from offset {standing.start}"
+def _loss(place: offsets.Place) -> str:
+    if place.committed is not None and place.committed < place.start:
+        return f"skipping {place.start - place.committed:,} records that Kafka no longer has"
+    return f"our place is unknown; reading from offset {place.start}"
 
 
 def _wait_until_stopped(admin: Any, groups: list[str]) -> None:

@@ -9,8 +9,8 @@ from rumornet.cascade.checkpoints import Trigger
 from rumornet.inference.alarm import CONCERNING
 from rumornet.inference.judgement import Judgement
 from rumorwatch.pipeline.evidence import Evidence
-from rumorwatch.pipeline.fact_check import Finding, Label
 from rumorwatch.pipeline.messages import Scored
+from rumorwatch.stories.fact_check import Finding, Label
 
 Status = Literal["watching", "raised", "upheld", "retracted"]
 

@@ -1,21 +1,21 @@
 """A shard's copy of every fact-check, and which of its cascades each one bears on.
 
 A check that names only a cascade has that cascade's source as its claim. The shard that owns the
-cascade quotes the source to the others, and takes the quote back if the source is deleted.
+cascade copies the source to the others, and takes the copy back if the source is deleted.
 """
 
 import heapq
 
-from rumorwatch.pipeline.fact_check import Claim, FactCheck, Finding
-from rumorwatch.pipeline.messages import Quote
+from rumorwatch.pipeline.messages import SourceCopy
 from rumorwatch.pipeline.state import ShardState, Watched
-from rumorwatch.pipeline.word_index import WordIndex
+from rumorwatch.stories.fact_check import Claim, FactCheck, Finding
+from rumorwatch.stories.word_index import WordIndex
 
 _CLAIMS_PER_REQUEST = 8
 
 
 class CheckBook:
-    """`add` and `quote` return the cascades whose verdict may have changed."""
+    """`add` and `add_copy` return the cascades whose verdict may have changed."""
 
     def __init__(self, state: ShardState) -> None:
         self._state = state
@@ -40,27 +40,29 @@ class CheckBook:
         self._file(check)
         return affected | self._affected(check)
 
-    def quote(self, quote: Quote) -> set[str]:
+    def add_copy(self, copy: SourceCopy) -> set[str]:
         state = self._state
-        old = state.quotes.get(quote.cascade_id)
-        if old and old.serial >= quote.serial:
+        old = state.source_copies.get(copy.cascade_id)
+        if old and old.serial >= copy.serial:
             return set()
-        state.quotes[quote.cascade_id] = quote
-        state.changed_quotes.add(quote.cascade_id)
-        for key in self.by_cascade.get(quote.cascade_id, ()):
+        state.source_copies[copy.cascade_id] = copy
+        state.changed_source_copies.add(copy.cascade_id)
+        for key in self.by_cascade.get(copy.cascade_id, ()):
             self._file(state.checks[key])
-        return self._makers(quote.text) | self._makers(old.text if old else "")
+        return self._makers(copy.text) | self._makers(old.text if old else "")
 
-    def next_quote(self, cascade_id: str) -> Quote | None:
-        """For the cascade's owner: the quote that the shards lack, if any."""
+    def next_copy(self, cascade_id: str) -> SourceCopy | None:
+        """For the cascade's owner: the copy that the shards lack, if any."""
         state = self._state
-        old, cascade = state.quotes.get(cascade_id), state.cascades.get(cascade_id)
-        quoted = old.text if old else ""
+        old, cascade = state.source_copies.get(cascade_id), state.cascades.get(cascade_id)
+        copied = old.text if old else ""
         if cascade_id not in self.by_cascade or cascade_id in state.deleted:
             text = ""
         else:
-            text = cascade.source.text if cascade and cascade.source else quoted
-        return Quote(cascade_id, old.serial + 1 if old else 0, text) if text != quoted else None
+            text = cascade.source.text if cascade and cascade.source else copied
+        return (
+            SourceCopy(cascade_id, old.serial + 1 if old else 0, text) if text != copied else None
+        )
 
     def direct(self, cascade_id: str) -> Finding | None:
         checks = [self._state.checks[key] for key in self.by_cascade.get(cascade_id, ())]
@@ -94,8 +96,8 @@ class CheckBook:
     def _claim_text(self, check: FactCheck) -> str:
         if check.label is None:
             return ""
-        quote = self._state.quotes.get(check.cascade_id or "")
-        return check.text or (quote.text if quote else "")
+        copy = self._state.source_copies.get(check.cascade_id or "")
+        return check.text or (copy.text if copy else "")
 
     def _affected(self, check: FactCheck) -> set[str]:
         named = {check.cascade_id} if check.cascade_id else set()

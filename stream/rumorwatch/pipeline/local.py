@@ -7,11 +7,11 @@ from rumornet.cascade.forecast import SizeForecast
 from rumornet.cascade.graph import Cascade
 from rumornet.cascade.post import Post
 from rumorwatch.pipeline.alert import Alert
-from rumorwatch.pipeline.fact_check import FactCheck
 from rumorwatch.pipeline.messages import Arrive, Checked, Message, Scored, ScoreRequest
 from rumorwatch.pipeline.shard import Shard
 from rumorwatch.pipeline.state import ShardState
 from rumorwatch.settings import Rules
+from rumorwatch.stories.fact_check import FactCheck
 
 Score = Callable[[Sequence[ScoreRequest]], list[Scored]]
 

@@ -7,7 +7,7 @@ from rumornet.cascade.post import Post
 from rumornet.cascade.view import CascadeView
 from rumornet.inference.judgement import Judgement
 from rumorwatch.pipeline.evidence import Evidence
-from rumorwatch.pipeline.fact_check import Claim, FactCheck, Finding
+from rumorwatch.stories.fact_check import Claim, FactCheck, Finding
 
 
 class Look(msgspec.Struct, array_like=True, frozen=True, gc=False):
@@ -103,7 +103,7 @@ class Checked(_Message, tag=8):
     check: FactCheck
 
 
-class Quote(_Message, tag=9):
+class SourceCopy(_Message, tag=9):
     """To every shard, from a checked cascade's owner: its source's text, or "" to drop that."""
 
     cascade_id: str
@@ -118,4 +118,4 @@ class Rebuilt(_Message, tag=10):
 
 
 Routing = Arrive | Join | Landed | Forget | Probe
-Message = Routing | Scored | InputRead | MailRead | Checked | Quote | Rebuilt
+Message = Routing | Scored | InputRead | MailRead | Checked | SourceCopy | Rebuilt

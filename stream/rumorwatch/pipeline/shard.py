@@ -25,10 +25,10 @@ from rumorwatch.pipeline.messages import (
     MailRead,
     Message,
     Probe,
-    Quote,
     Rebuilt,
     Scored,
     ScoreRequest,
+    SourceCopy,
 )
 from rumorwatch.pipeline.route import Router
 from rumorwatch.pipeline.state import ShardState, Watched
@@ -73,7 +73,7 @@ class Shard:
             InputRead: self._hear_input,
             MailRead: self._hear_shard,
             Checked: self._hear_check,
-            Quote: self._hear_quote,
+            SourceCopy: self._hear_copy,
             Rebuilt: self._hear_rebuilt,
         }
 
@@ -151,13 +151,13 @@ class Shard:
                 self._looks.take(cascade_id, cascade, trigger, standing.arrived_ms)
             self._timers.arm(cascade_id, cascade)
             if cascade_id in self._book.by_cascade:
-                self._requote(cascade_id)
+                self._share_source(cascade_id)
         while router.gone:
             post_id = router.gone.pop()
             if post_id not in self.state.cascades:
                 self._book.watch(post_id, None)
-            if post_id in self.state.quotes and self._mailbox.is_home(post_id):
-                self._requote(post_id)
+            if post_id in self.state.source_copies and self._mailbox.is_home(post_id):
+                self._share_source(post_id)
 
     def _review_texts(self, cascade_id: str, cascade: Watched) -> None:
         standing = cascade.standing
@@ -183,15 +183,15 @@ class Shard:
         self._looks.review(self._book.add(check), self._sent_ms)
         for cascade_id in (old and old.cascade_id, check.cascade_id):
             if cascade_id and self._mailbox.is_home(cascade_id):
-                self._requote(cascade_id)
+                self._share_source(cascade_id)
 
-    def _hear_quote(self, quote: Quote) -> None:
-        self._looks.review(self._book.quote(quote), self._sent_ms)
+    def _hear_copy(self, copy: SourceCopy) -> None:
+        self._looks.review(self._book.add_copy(copy), self._sent_ms)
 
-    def _requote(self, cascade_id: str) -> None:
-        if quote := self._book.next_quote(cascade_id):
-            self._hear_quote(quote)
-            self._mailbox.broadcast(quote)
+    def _share_source(self, cascade_id: str) -> None:
+        if copy := self._book.next_copy(cascade_id):
+            self._hear_copy(copy)
+            self._mailbox.broadcast(copy)
 
     def _hear_rebuilt(self, message: Rebuilt) -> None:
         self.state.revision_base = message.revision_base

@@ -14,8 +14,8 @@ from rumornet.cascade.checkpoints import Progress
 from rumornet.cascade.graph import Cascade
 from rumornet.cascade.post import Post
 from rumorwatch.pipeline.arrival_clock import ArrivalClock
-from rumorwatch.pipeline.fact_check import FactCheck, Finding
-from rumorwatch.pipeline.messages import Quote
+from rumorwatch.pipeline.messages import SourceCopy
+from rumorwatch.stories.fact_check import FactCheck, Finding
 
 _POSTS_PER_ENTRY = 32  # so that an entry of the longest posts fits in one record
 
@@ -41,13 +41,13 @@ class Standing(msgspec.Struct, array_like=True, gc=False):
 
 
 class Watched(Cascade):
-    __slots__ = ("alarm", "saved_posts", "standing")
+    __slots__ = ("armed_for", "saved_posts", "standing")
 
     def __init__(self, standing: Standing) -> None:
         super().__init__()
         self.standing = standing
         self.saved_posts = 0
-        self.alarm = math.inf
+        self.armed_for = math.inf
 
 
 class _Entry(msgspec.Struct, array_like=True, gc=False):
@@ -87,12 +87,18 @@ class CheckEntry(_Entry, tag=5):
     check: FactCheck
 
 
-class QuoteEntry(_Entry, tag=6):
-    quote: Quote
+class SourceCopyEntry(_Entry, tag=6):
+    copy: SourceCopy
 
 
 Entry = (
-    LinkEntry | CascadeEntry | ExpiredEntry | ClockEntry | DeletedEntry | CheckEntry | QuoteEntry
+    LinkEntry
+    | CascadeEntry
+    | ExpiredEntry
+    | ClockEntry
+    | DeletedEntry
+    | CheckEntry
+    | SourceCopyEntry
 )
 
 
@@ -131,12 +137,12 @@ class ShardState:
         """Cascades that had alerts and are past retention."""
         self.deleted = Remembered()
         self.checks: dict[str, FactCheck] = {}
-        self.quotes: dict[str, Quote] = {}
+        self.source_copies: dict[str, SourceCopy] = {}
         self.revision_base = 0
         self.changed_links: set[str] = set()
         self.changed_cascades: set[str] = set()
         self.changed_checks: set[str] = set()
-        self.changed_quotes: set[str] = set()
+        self.changed_source_copies: set[str] = set()
         for entry in entries:
             self._apply(entry)
         self.expired.changed, self.deleted.changed = [], []
@@ -146,14 +152,14 @@ class ShardState:
         links, self.changed_links = self.changed_links, set()
         cascades, self.changed_cascades = self.changed_cascades, set()
         checks, self.changed_checks = self.changed_checks, set()
-        quotes, self.changed_quotes = self.changed_quotes, set()
+        source_copies, self.changed_source_copies = self.changed_source_copies, set()
         yield ClockEntry(self.clock, self.revision_base)
         yield from starmap(ExpiredEntry, self.expired.take_changes(everything))
         yield from starmap(DeletedEntry, self.deleted.take_changes(everything))
         for key in self.checks if everything else checks:
             yield CheckEntry(self.checks[key])
-        for cascade_id in self.quotes if everything else quotes:
-            yield QuoteEntry(self.quotes[cascade_id])
+        for cascade_id in self.source_copies if everything else source_copies:
+            yield SourceCopyEntry(self.source_copies[cascade_id])
         for post_id in self.links if everything else links:
             yield LinkEntry(post_id, self.links.get(post_id), post_id in self.pending)
         for cascade_id in self.cascades if everything else cascades:
@@ -196,7 +202,7 @@ class ShardState:
                 self.deleted.note(post_id, since)
             case CheckEntry(check):
                 self.checks[check.key] = check
-            case QuoteEntry(quote):
-                self.quotes[quote.cascade_id] = quote
+            case SourceCopyEntry(copy):
+                self.source_copies[copy.cascade_id] = copy
             case ClockEntry(clock, revision_base):
                 self.clock, self.revision_base = clock, revision_base

@@ -17,7 +17,7 @@ class Timers:
         self._rules = rules
         # Early enough for an adopted cascade's descendants to join it before it is scored.
         self._patience = min(rules.deadline, rules.quiet_after) / 2
-        self._alarms: list[tuple[float, str]] = []
+        self._armed: list[tuple[float, str]] = []
         for cascade_id, cascade in state.cascades.items():
             self.arm(cascade_id, cascade)
 
@@ -38,19 +38,19 @@ class Timers:
 
     def arm(self, cascade_id: str, cascade: Watched) -> None:
         due, _ = self.next_action(cascade)
-        if due < cascade.alarm:
-            cascade.alarm = due
-            heapq.heappush(self._alarms, (due, cascade_id))
+        if due < cascade.armed_for:
+            cascade.armed_for = due
+            heapq.heappush(self._armed, (due, cascade_id))
 
     def pop_due(self) -> tuple[str, float, Action] | None:
         """The earliest action that is due. Arm its cascade again after taking it."""
-        while self._alarms and self._alarms[0][0] <= self._state.clock.now:
-            alarm, cascade_id = heapq.heappop(self._alarms)
+        while self._armed and self._armed[0][0] <= self._state.clock.now:
+            armed_for, cascade_id = heapq.heappop(self._armed)
             cascade = self._state.cascades.get(cascade_id)
-            if cascade is not None and cascade.alarm == alarm:
-                cascade.alarm = float("inf")
+            if cascade is not None and cascade.armed_for == armed_for:
+                cascade.armed_for = float("inf")
                 due, action = self.next_action(cascade)
-                if due <= alarm:
+                if due <= armed_for:
                     return cascade_id, due, action
                 self.arm(cascade_id, cascade)
         return None

@@ -1,0 +1,1 @@
+"""Tokens to vectors, on each kind of hardware."""

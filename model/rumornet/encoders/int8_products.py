@@ -1,0 +1,94 @@
+"""A layer's matrix products, each a tiny ONNX Runtime session that runs on its caller's thread."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import onnx
+import torch
+from torch import Tensor, nn
+
+from rumornet.encoders import int8_kernels as kernels
+from rumornet.encoders.int8_kernels import Array
+
+# By default it reports to its maker, and it reads this as it loads.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import onnxruntime
+
+_HEADER = '<ir_version: 10, opset_import: ["": 21, "com.microsoft": 1]>'
+_PRODUCT = f"""product (uint8[tokens, inputs] values) => (int32[tokens, outputs] sums)
+    <uint8 zero = {{{kernels.ZERO}}}> {{ sums = MatMulInteger(values, weights, zero) }}"""
+_ATTENTION = """attention (float[n, t, w] query, float[n, t, w] key, float[n, t, w] value)
+    => (float[n, t, w] mixed)
+    {{ mixed = com.microsoft.MultiHeadAttention <num_heads = {heads}> (query, key, value) }}"""
+
+Sums = tuple[Array, Array, Array, Array]
+"""Integer sums, and what makes floats of them: the rows' scales, the columns', and the bias."""
+
+
+def _session(graph: str, **constants: Array) -> onnxruntime.InferenceSession:
+    model = onnx.parser.parse_model(_HEADER + graph)
+    for name, values in constants.items():
+        model.graph.initializer.append(onnx.numpy_helper.from_array(values, name))
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.enable_cpu_mem_arena = False  # each of a hundred sessions would keep its own
+    return onnxruntime.InferenceSession(
+        model.SerializeToString(), options, providers=["CPUExecutionProvider"]
+    )
+
+
+def round_weights(weights: Tensor) -> tuple[Tensor, Tensor]:
+    """Each row as 8-bit integers, and its scale.
+
+    x86 without VNNI adds neighbouring products in 16 bits. That cannot saturate if no two
+    neighbouring weights add up to more than 128. Every CPU gets the same, and so the same sums.
+    """
+    pairs = weights.unflatten(1, (-1, 2)).sum(2)
+    scales = torch.cat([weights, pairs], 1).abs().amax(1).clamp(min=1e-9) / 127
+    return (weights / scales.unsqueeze(1)).round().to(torch.int8), scales
+
+
+@dataclass(frozen=True)
+class Linear:
+    """Each input channel is scaled by `evening` and its weights by the inverse (SmoothQuant)."""
+
+    session: onnxruntime.InferenceSession
+    weight_scales: Array
+    bias: Array
+    evening: Array
+
+    @classmethod
+    def of(cls, parts: Sequence[nn.Linear], largest_inputs: Tensor) -> "Linear":
+        weights = torch.cat([part.weight for part in parts])
+        inputs = largest_inputs.clamp(min=largest_inputs.median().item())
+        evening = (weights.abs().amax(0).clamp(min=1e-5) / inputs).sqrt()
+        rounded, scales = round_weights(weights / evening)
+        bias = torch.cat([part.bias for part in parts])
+        session = _session(_PRODUCT, weights=rounded.T.contiguous().numpy())
+        return cls(session, scales.numpy(), bias.numpy(), evening.numpy())
+
+    def multiply(self, rounded: Array, scales: Array) -> Sums:
+        (sums,) = self.session.run(None, {"values": rounded})
+        return sums, scales, self.weight_scales, self.bias
+
+    def __call__(self, values: Array) -> Sums:
+        rounded, scales = np.empty(values.shape, np.uint8), np.empty(len(values), np.float32)
+        kernels.quantize(values, self.evening, rounded, scales)
+        return self.multiply(rounded, scales)
+
+
+class Attention:
+    def __init__(self, heads: int) -> None:
+        self._session = _session(_ATTENTION.format(heads=heads))
+
+    def __call__(self, qkv: Array, groups: Sequence[tuple[int, int]]) -> Array:
+        """`qkv` is [3, tokens, width]. `groups` is each length, and how many texts have it."""
+        mixed, start = np.empty(qkv.shape[1:], np.float32), 0
+        for length, count in groups:
+            rows = slice(start, start := start + length * count)
+            query, key, value = qkv[:, rows].reshape(3, count, length, -1)
+            (part,) = self._session.run(None, {"query": query, "key": key, "value": value})
+            mixed[rows] = part.reshape(length * count, -1)
+        return mixed

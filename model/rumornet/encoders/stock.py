@@ -1,0 +1,51 @@
+"""Any encoder, run by the transformers library."""
+
+from collections import defaultdict
+from typing import Any
+
+import torch
+import transformers
+
+from rumornet.encoders.transformer import Run, Transformer
+
+_PAD_STEP = 4
+_TOKENS_PER_BATCH = {"cpu": 1024, "cuda": 32768}
+
+
+class StockTransformer(Transformer):
+    def __init__(self, name: str, tokenizer: Any, device: torch.device, dtype: torch.dtype) -> None:
+        config = transformers.AutoConfig.from_pretrained(name)
+        super().__init__(name, tokenizer, config.hidden_size, device)
+        self.backend = f"transformers, {str(dtype).removeprefix('torch.')}"
+        self._dtype, self._layers = dtype, config.num_hidden_layers
+        self._models: dict[int, torch.nn.Module] = {}
+        self._model(self._layers)
+
+    def _model(self, layers: int) -> torch.nn.Module:
+        if layers not in self._models:
+            model = transformers.AutoModel.from_pretrained(
+                self.name, num_hidden_layers=layers, dtype=self._dtype
+            )
+            self._models[layers] = model.to(self.device).eval()
+        return self._models[layers]
+
+    def _run(self, tokens: list[list[int]], layers: int | None) -> Run:
+        model = self._model(min(layers or self._layers, self._layers))
+        # Padding to the batch's longest would change bfloat16 rounding with the batch.
+        by_length: dict[int, list[int]] = defaultdict(list)
+        for index, ids in enumerate(tokens):
+            by_length[len(ids) + -len(ids) % _PAD_STEP].append(index)
+        pad = self._tokenizer.pad_token_id or 0
+        for length, indices in by_length.items():
+            size = _TOKENS_PER_BATCH[self.device.type] // length
+            for start in range(0, len(indices), size):
+                batch = indices[start : start + size]
+                rows = [tokens[index] for index in batch]
+                padded = [row + [pad] * (length - len(row)) for row in rows]
+                real = [[1] * len(row) + [0] * (length - len(row)) for row in rows]
+                mask = torch.tensor(real, device=self.device)
+                states = model(
+                    input_ids=torch.tensor(padded, device=self.device),
+                    attention_mask=mask,
+                ).last_hidden_state.float()
+                yield batch, states[mask.bool()], [len(row) for row in rows]

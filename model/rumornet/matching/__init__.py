@@ -1,0 +1,1 @@
+"""Whether two texts make one claim."""

@@ -1,1 +1,0 @@
-"""From outcomes to figures, and from figures to one page."""

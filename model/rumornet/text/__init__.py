@@ -1,0 +1,1 @@
+"""Texts as words: normalising, language and the lexicon."""

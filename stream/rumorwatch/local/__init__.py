@@ -1,0 +1,1 @@
+"""Running on one machine: files, a broker and the demo."""

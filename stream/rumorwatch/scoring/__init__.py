@@ -1,0 +1,1 @@
+"""The model's side of the service, and its process."""

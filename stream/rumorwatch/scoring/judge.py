@@ -1,0 +1,128 @@
+"""Scoring requests in, answers out: the model, matches to checked claims, and the evidence."""
+
+import heapq
+import logging
+from collections.abc import Sequence
+from functools import cached_property
+
+import torch
+from msgspec.structs import replace
+
+from rumornet.cascade.forest import Forest
+from rumornet.cascade.graph import Cascade
+from rumornet.cascade.post import Post
+from rumornet.inference.attribution import Attribution
+from rumornet.inference.judgement import Judgement
+from rumornet.inference.scorer import Scorer
+from rumornet.matching.matcher import ClaimMatcher, precision_at
+from rumorwatch.pipeline.evidence import CitedReply, Evidence, Span, Spread
+from rumorwatch.pipeline.messages import Look, Scored, ScoreRequest
+from rumorwatch.settings import Scoring
+from rumorwatch.stories.fact_check import Claim, Finding
+
+_CITED = 3
+_MIN_AGE_MS = 1000
+
+log = logging.getLogger(__name__)
+
+
+class Judge:
+    def __init__(self, scorer: Scorer, scoring: Scoring) -> None:
+        self.scorer = scorer
+        self._precision = scoring.precision
+
+    @classmethod
+    def load(cls, scoring: Scoring) -> "Judge":
+        scorer = Scorer.load(scoring.model, scoring.device, scoring.alarm, scoring.precision)
+        return cls(scorer, scoring)
+
+    @cached_property
+    def _matcher(self) -> ClaimMatcher:
+        return ClaimMatcher(self.scorer.device, self._precision)
+
+    def __call__(self, requests: Sequence[ScoreRequest]) -> list[Scored]:
+        """A batch that fails is split. A cascade that fails alone, twice, gets an abstention."""
+        for _ in range(2 if len(requests) == 1 else 1):
+            try:
+                return self._answer(requests)
+            except Exception as error:
+                cause = type(error).__name__  # its message might quote a post
+            torch.cuda.empty_cache()
+        if len(requests) > 1:
+            half = len(requests) // 2
+            return self(requests[:half]) + self(requests[half:])
+        self.warm_up()  # if this fails too, the fault is the scorer's, and must end it
+        log.warning("The model failed on cascade %r with %s", requests[0].look.cascade_id, cause)
+        return [self.give_up(requests[0])]
+
+    def give_up(self, request: ScoreRequest) -> Scored:
+        return Scored(request.look, self.scorer.abstention("model_error"), request.direct)
+
+    def warm_up(self) -> None:
+        """Run every part on texts that no cache holds."""
+        text = "The made-up ferry has sunk"
+        cascade = Cascade([Post("1", 0, text=text), Post("2", 1, "reply", "1", "Has it?")])
+        look = Look("1", 1, "final", None, 2, None, 0, 0)
+        claim = Claim(text, Finding("match", "", "false", None))
+        self.scorer.encoder.sources([text])
+        self._answer([ScoreRequest(look, cascade.view(), ["2"], None, [claim])])
+
+    def forget_texts(self) -> None:
+        self.scorer.forget_texts()
+        self._matcher.forget_texts()
+
+    def gpu_bytes(self) -> int:
+        return torch.cuda.memory_reserved() if self.scorer.device.type == "cuda" else 0
+
+    def _answer(self, requests: Sequence[ScoreRequest]) -> list[Scored]:
+        results = self.scorer.explain([request.view for request in requests], _may_be_flagged)
+        findings = self._findings(requests)
+        shown = {
+            index: request.view
+            for index, request in enumerate(requests)
+            if request.view and (findings[index] or results[index].attribution)
+        }
+        levels = dict(zip(shown, Forest([*shown.values()]).levels(), strict=True)) if shown else {}
+        answers = []
+        for index, (request, (judgement, moved)) in enumerate(zip(requests, results, strict=True)):
+            if request.look.source_deleted:
+                judgement = self.scorer.abstention("source_deleted")
+            evidence = None
+            if finding := findings[index]:  # the model's reasons are not this verdict's
+                evidence = cite(request, None, levels.get(index, [0]))
+            elif moved:
+                evidence = cite(request, moved, levels[index])
+            answers.append(Scored(request.look, judgement, finding, evidence))
+        return answers
+
+    def _findings(self, requests: Sequence[ScoreRequest]) -> list[Finding | None]:
+        pairs = [(r.view.source_text, c.text) for r in requests if r.view for c in r.claims]
+        likeness = iter(self._matcher.likeness(pairs) if pairs else ())
+        findings = []
+        for request in requests:
+            finding, best = request.direct, 0.0
+            for claim, alike in zip(request.claims, likeness, strict=False):
+                if alike > best and (precision := precision_at(alike)):
+                    finding, best = replace(claim.finding, confidence=precision), alike
+            findings.append(finding)
+        return findings
+
+
+def cite(request: ScoreRequest, moved: Attribution | None, levels: list[int]) -> Evidence:
+    look = request.look
+    rate = round(look.posts * 60_000 / max(look.age_ms, _MIN_AGE_MS), 2)
+    spread = Spread(len(levels) - 1, max(levels), rate)
+    if moved is None or request.view is None:
+        return Evidence([], [], spread)
+    words = heapq.nlargest(_CITED, moved.words, lambda word: word[2])
+    ids = dict(zip(request.view.replies, request.reply_ids, strict=True))
+    replies = heapq.nlargest(_CITED, moved.replies.items(), lambda reply: reply[1])
+    return Evidence(
+        [Span(start, end, round(weight, 3)) for start, end, weight in words if weight > 0],
+        [CitedReply(ids[node], round(weight, 3)) for node, weight in replies if weight > 0],
+        spread,
+    )
+
+
+def _may_be_flagged(judgement: Judgement) -> bool:
+    return judgement.flagged(was_flagged=True)

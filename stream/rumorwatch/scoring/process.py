@@ -1,0 +1,127 @@
+"""The model in a child process. In a thread it would fight the event loop for the interpreter."""
+
+import asyncio
+import gc
+import logging
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import msgspec
+
+from rumorwatch.pipeline.messages import Scored, ScoreRequest
+from rumorwatch.settings import Scoring
+from rumorwatch.storage import wire
+
+if TYPE_CHECKING:
+    from rumorwatch.scoring.judge import Judge
+
+Result = TypeVar("Result")
+_request = msgspec.msgpack.Decoder(ScoreRequest)
+_answers = msgspec.msgpack.Decoder(list[Scored])
+
+log = logging.getLogger(__name__)
+
+
+class ScorerProcess:
+    def __init__(self, scoring: Scoring) -> None:
+        self._scoring = scoring
+        self._pool: ProcessPoolExecutor | None = None
+        self.model = ("", "", "")
+        """Its version, its device and its back end."""
+        self.gpu_bytes = 0
+
+    async def warm_up(self) -> str:
+        """Load the model and run it once. Returns the kind of device that it is on."""
+        version, device, backend, self.gpu_bytes = await self._call(_warm_up)
+        log.info("Model %s is on %s (%s)", version, device, backend)
+        self.model = (version, device, backend)
+        return device
+
+    async def score(self, requests: list[bytes], topic: str, tries: int = 2) -> list[Scored]:
+        """If the child dies, as it does when memory runs out, a new one takes half the batch."""
+        try:
+            answers, self.gpu_bytes = await self._call(_score, requests, topic, not tries)
+        except BrokenProcessPool:
+            if not tries:
+                raise
+            log.warning(
+                "The scoring process died on a batch of %d; starting another", len(requests)
+            )
+            self._pool = None
+            await self.warm_up()
+            if len(requests) == 1:
+                return await self.score(requests, topic, tries - 1)
+            half = len(requests) // 2
+            first = await self.score(requests[:half], topic)
+            return first + await self.score(requests[half:], topic)
+        return _answers.decode(answers)
+
+    async def forget_texts(self) -> None:
+        await self._call(_forget_texts)
+
+    def kill(self) -> None:
+        """A batch that is cut short is read again: its offsets are not committed."""
+        for child in multiprocessing.active_children():
+            child.kill()
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+
+    async def _call(self, function: Callable[..., Result], *arguments: Any) -> Result:
+        self._pool = self._pool or _new_pool()
+        return await asyncio.wrap_future(self._pool.submit(function, self._scoring, *arguments))
+
+
+def _new_pool() -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _follow_parent)
+
+
+def _follow_parent() -> None:
+    """Leave signals to the parent, and end when it does, even if it is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+
+    def exit_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=exit_with_parent, daemon=True).start()
+
+
+@cache
+def _judge(scoring: Scoring) -> "Judge":
+    import torch  # only this process pays for it
+
+    from rumorwatch.scoring.judge import Judge
+
+    judge = Judge.load(scoring)
+    if judge.scorer.encoder.backend == "int8":  # which has its own threads
+        # Each of torch's steps waits for its slowest thread, and the event loop needs a core too.
+        torch.set_num_threads(max(torch.get_num_threads() - 1, 1))
+    return judge
+
+
+def _warm_up(scoring: Scoring) -> tuple[str, str, str, int]:
+    judge = _judge(scoring)
+    judge.warm_up()
+    gc.freeze()  # a full collection of torch's and transformers' objects takes 0.2 s
+    scorer = judge.scorer
+    return scorer.manifest.version, scorer.device.type, scorer.encoder.backend, judge.gpu_bytes()
+
+
+def _score(scoring: Scoring, records: list[bytes], topic: str, give_up: bool) -> tuple[bytes, int]:
+    judge = _judge(scoring)
+    requests = [wire.load(record, _request, topic) for record in records]
+    answers = [judge.give_up(request) for request in requests] if give_up else judge(requests)
+    return msgspec.msgpack.encode(answers), judge.gpu_bytes()
+
+
+def _forget_texts(scoring: Scoring) -> None:
+    _judge(scoring).forget_texts()

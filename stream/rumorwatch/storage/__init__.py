@@ -1,0 +1,1 @@
+"""What is stored in the internal topics, as bytes."""

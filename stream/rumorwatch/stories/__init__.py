@@ -1,0 +1,1 @@
+"""What people have found out about claims."""

@@ -1,0 +1,1 @@
+"""The Faust application, with its health and metrics."""

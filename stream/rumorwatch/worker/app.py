@@ -1,0 +1,226 @@
+"""The Faust application, from start to stop."""
+
+import asyncio
+import gc
+import logging
+import signal
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Literal
+
+import faust
+import faust.auth
+from aiokafka import TopicPartition
+from aiokafka.errors import KafkaError
+from kafka import KafkaAdminClient
+
+from rumornet.bundle.manifest import read_manifest
+from rumorwatch.errors import BrokerError, BrokerUnreachableError
+from rumorwatch.kafka.connection import kafka_client, security
+from rumorwatch.kafka.offsets import check_places
+from rumorwatch.kafka.topics import configure_internal_topics, ensure_worker_topics
+from rumorwatch.scoring.process import ScorerProcess
+from rumorwatch.settings import Broker, Rules, Scoring, Topics
+from rumorwatch.worker import metrics
+from rumorwatch.worker.batch_reader import BatchReader
+from rumorwatch.worker.eraser import Eraser
+from rumorwatch.worker.feedback_reader import FeedbackReader
+from rumorwatch.worker.health import Pulses, serve_health
+from rumorwatch.worker.intake import Intake
+from rumorwatch.worker.part import FAUST_LOG, Context
+from rumorwatch.worker.score_reader import ScoreReader
+from rumorwatch.worker.shard_host import ShardHost
+
+_DRAIN_S = 6.0
+_PROBE_EVERY_S = 1.0
+_UNREADY_AFTER_S = 5.0
+_REACHING = "reaching Kafka"
+_JOINING = "joining the consumer group"
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class WorkerSettings:
+    broker: Broker
+    role: Literal["all", "graph", "score"]
+    metrics_host: str
+    metrics_port: int
+    stall_after: float
+    topics: Topics
+    rules: Rules
+    scoring: Scoring
+
+
+class _App(faust.App):
+    logger = FAUST_LOG
+
+    async def on_first_start(self) -> None:
+        """Faust would make data folders here. All state is in Kafka."""
+
+
+class Worker:
+    def __init__(self, settings: WorkerSettings) -> None:
+        self._settings = settings
+        self._manifest = read_manifest(settings.scoring.model)
+        self._app: faust.App | None = None
+        self._readers: list[BatchReader] = []
+        self._host: ShardHost | None = None
+        self._pulses = Pulses()
+        self._started = False
+
+    def run(self) -> None:
+        """Returns after SIGINT or SIGTERM; raises if the application fails."""
+        settings = self._settings
+        gc.set_threshold(100_000, 50, 100)  # state is millions of objects, none in a cycle
+        metrics.STALLED.set_function(lambda: self._pulses.silence()[0])
+        with serve_health(settings.metrics_host, settings.metrics_port, self._fault, self._unready):
+            partitions = self._set_up_kafka()
+            scorer = ScorerProcess(settings.scoring)
+            try:
+                # Not asyncio.run, which would wait for tasks that Faust leaves behind.
+                asyncio.new_event_loop().run_until_complete(self._serve(partitions, scorer))
+            except KafkaError as error:
+                raise BrokerError(
+                    f"Kafka failed; what was not finished will be redone: {error}"
+                ) from error
+            finally:
+                scorer.kill()
+
+    def _set_up_kafka(self) -> dict[str, int]:
+        """Waits for the broker. Returns each topic's count of partitions."""
+        settings = self._settings
+        self._pulses.beat(_REACHING)
+        while True:
+            try:
+                with kafka_client(KafkaAdminClient, settings.broker) as admin:
+                    partitions = ensure_worker_topics(admin, settings.topics)
+                    if settings.role != "score":
+                        configure_internal_topics(admin, settings.topics)
+                    check_places(admin, settings.topics, settings.role)
+            except BrokerUnreachableError as error:
+                log.warning("Waiting: %s", error)
+                time.sleep(_PROBE_EVERY_S)
+            else:
+                self._pulses.rest(_REACHING)
+                return partitions
+
+    async def _serve(self, partitions: Mapping[str, int], scorer: ScorerProcess) -> None:
+        stop = asyncio.Event()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        app = self._app = self._make_app()
+        working = asyncio.create_task(self._work(app, partitions, scorer))
+        stopping = asyncio.create_task(stop.wait())
+        await asyncio.wait([working, stopping], return_when=asyncio.FIRST_COMPLETED)
+        self._started = False
+        stopping.cancel()
+        working.cancel()
+        # Running out of time only leaves offsets uncommitted.
+        await asyncio.wait([asyncio.create_task(self._drain(app))], timeout=_DRAIN_S)
+        if not stop.is_set():
+            working.result()
+
+    async def _work(
+        self, app: faust.App, partitions: Mapping[str, int], scorer: ScorerProcess
+    ) -> None:
+        """Never returns. Faust reports a crash only by a flag, even one while it starts."""
+        running = asyncio.create_task(self._start(app, partitions, scorer))
+        while app.crash_reason is None:
+            await asyncio.sleep(0.1)
+            if running.done():
+                running.result()
+        raise app.crash_reason
+
+    async def _start(
+        self, app: faust.App, partitions: Mapping[str, int], scorer: ScorerProcess
+    ) -> None:
+        settings = self._settings
+        broker, topics, rules = settings.broker, settings.topics, settings.rules
+        context = Context(app, broker, topics, partitions[topics.mail], self._pulses)
+        # A damaged model is refused before this worker takes any partition from another.
+        if settings.role != "graph":
+            self._readers.append(ScoreReader(context, scorer, await scorer.warm_up()))
+        services: list[faust.Service] = []
+        if settings.role != "score":
+            # Faust's own check for stalls only logs, and can crash on a partition that is seeking.
+            app.consumer.verify_event_path = lambda *_: None  # type: ignore[attr-defined]
+            host = self._host = ShardHost(context, rules, self._manifest.forecast)
+            await app.add_runtime_dependency(host)
+            self._readers += [
+                kind(context, rules.include_text) for kind in (Intake, FeedbackReader)
+            ]
+            services.append(Eraser(context, partitions, host))
+        self._pulses.beat(_JOINING)
+        await app.start()
+        await asyncio.gather(*map(app.add_runtime_dependency, [*self._readers, *services]))
+        self._pulses.rest(_JOINING)
+        self._started = True
+        log.info("Ready as role %s", settings.role)
+        await self._probe_broker(self._readers[0])
+
+    async def _probe_broker(self, reader: BatchReader) -> None:
+        """Never returns. To a consumer, a broker that is gone looks like an idle topic."""
+        self._pulses.beat(_REACHING)
+        while True:
+            await asyncio.sleep(_PROBE_EVERY_S)
+            with suppress(KafkaError):
+                await reader.consumer.end_offsets([TopicPartition(reader.topic, 0)])
+                self._pulses.beat(_REACHING)
+
+    async def _drain(self, app: faust.App) -> None:
+        await asyncio.gather(*(reader.stop() for reader in self._readers))
+        if self._host:
+            await self._host.save()
+        await app.stop()
+
+    def _make_app(self) -> faust.App:
+        settings = self._settings
+        app = _App(
+            settings.topics.app_id,
+            broker=[f"kafka://{server}" for server in settings.broker.servers.split(",")],
+            broker_credentials=_credentials(settings.broker),
+            store="memory://",
+            web_enabled=False,
+            topic_allow_declare=False,
+            topic_disable_leader=True,
+            table_standby_replicas=0,
+            broker_session_timeout=settings.broker.session_timeout,
+            broker_heartbeat_interval=settings.broker.heartbeat,
+            broker_commit_interval=1.0,
+            producer_max_batch_size=256 * 1024,
+            producer_request_timeout=120,
+            stream_buffer_maxsize=256,
+            stream_wait_empty=False,  # it can wait for ever, for a record that it dropped itself
+        )
+        app.producer_only = settings.role == "score"
+        app.finalize()
+        return app
+
+    def _fault(self) -> str | None:
+        if crash := self._app and self._app.crash_reason:
+            return f"failed: {type(crash).__name__}"
+        seconds, activity = self._pulses.silence()
+        return f"stalled: {activity}" if seconds > self._settings.stall_after else None
+
+    def _unready(self) -> str | None:
+        if self._pulses.silence(_REACHING)[0] > _UNREADY_AFTER_S:
+            return "cannot reach Kafka"
+        if not self._started or self._app is None:
+            return "starting or stopping"
+        return "rebalancing" if self._app.rebalancing else self._fault()
+
+
+def _credentials(broker: Broker) -> faust.auth.Credentials | None:
+    options = security(broker)
+    context = options.get("ssl_context")
+    if "sasl_mechanism" not in options:
+        return faust.SSLCredentials(context) if context else None
+    return faust.SASLCredentials(
+        username=options["sasl_plain_username"],
+        password=options["sasl_plain_password"],
+        mechanism=options["sasl_mechanism"],
+        ssl_context=context,
+    )

@@ -1,0 +1,162 @@
+"""The scorer's part of the service: failures, evidence, caches and the fast paths."""
+
+import random
+
+import pytest
+import torch
+import transformers
+from msgspec.structs import replace
+
+from rumornet.bundle.manifest import DEFAULT_MODEL
+from rumornet.cascade.graph import Cascade
+from rumornet.corpora import read_corpus
+from rumornet.encoders.backends import load_transformer
+from rumornet.encoders.packed_bert import PackedBert
+from rumornet.encoders.spec import DEFAULT_SENTENCE_ENCODER
+from rumornet.inference.alarm import AlarmSettings, concern
+from rumornet.inference.scorer import Scorer
+from rumorwatch.local.sample import made_up_cascades
+from rumorwatch.pipeline.messages import Look, ScoreRequest
+from rumorwatch.scoring.judge import cite
+
+CPU = torch.device("cpu")
+VIEWS = [Cascade(posts).view() for posts in made_up_cascades()]
+REQUESTS = [
+    ScoreRequest(
+        Look(str(n), 1, "final", None, v.posts, None, v.age_ms, 0), v, list(map(str, v.replies))
+    )
+    for n, v in enumerate(VIEWS)
+]
+
+
+def failing(monkeypatch, judge, fails):
+    explain = judge.scorer.explain
+
+    def fallible(views, wanted):
+        if error := fails(views):
+            raise error
+        return explain(views, wanted)
+
+    monkeypatch.setattr(judge.scorer, "explain", fallible)
+
+
+def verdicts(answers):
+    return [(scored.look.cascade_id, scored.judgement.verdict) for scored in answers]
+
+
+def test_a_batch_that_runs_out_of_memory_is_split(judge, monkeypatch):
+    expected = verdicts(judge(REQUESTS))
+    failing(monkeypatch, judge, lambda views: len(views) > 2 and torch.OutOfMemoryError())
+    assert verdicts(judge(REQUESTS)) == expected
+
+
+def test_only_the_cascade_that_the_model_fails_on_abstains(judge, monkeypatch):
+    failing(monkeypatch, judge, lambda views: VIEWS[3] in views and IndexError())
+    reasons = [scored.judgement.reason for scored in judge(REQUESTS)]
+    assert reasons == [None, None, None, "model_error", None, None, None]
+
+
+def test_a_model_that_fails_on_everything_does_not_abstain_on_everything(judge, monkeypatch):
+    failing(monkeypatch, judge, lambda views: RuntimeError("the device is gone"))
+    with pytest.raises(RuntimeError, match="device is gone"):
+        judge(REQUESTS)
+
+
+def test_forgetting_empties_the_caches(judge, monkeypatch):
+    judge(REQUESTS)
+    encoded, sources = [], judge.scorer.encoder.sources
+    monkeypatch.setattr(judge.scorer.encoder, "sources", lambda t: encoded.extend(t) or sources(t))
+    judge(REQUESTS)
+    assert not encoded
+    judge.forget_texts()
+    judge(REQUESTS)
+    assert len(encoded) == len(REQUESTS)
+
+
+def without_words(view, words):
+    text = view.source_text
+    for start, end, _ in sorted(words, reverse=True):
+        text = text[:start] + text[end:]
+    return replace(view, source_text=text)
+
+
+def without_replies(view, nodes):
+    gone = {view.replies[node] for node in nodes}
+    return replace(view, replies={n: text for n, text in view.replies.items() if text not in gone})
+
+
+def check_evidence(scorer, views):
+    """Taking out what is cited must lower the score more than taking out as much of the rest."""
+    draw, words, replies = random.Random(0), [], []
+    for view, (_, moved) in zip(views, scorer.explain(views, lambda _: True), strict=True):
+        if moved and len(moved.words) >= 9:
+            ranked = sorted(moved.words, key=lambda word: -word[2])
+            words.append(
+                [without_words(view, part) for part in (ranked[:3], draw.sample(ranked[3:], 3))]
+            )
+        if moved and len(set(view.replies.values())) >= 5:
+            ranked = sorted(moved.replies, key=lambda node: -moved.replies[node])
+            half = min(len(ranked) // 2, 3)
+            replies.append(
+                [
+                    without_replies(view, part)
+                    for part in (ranked[:half], draw.sample(ranked[half:], half))
+                ]
+            )
+    for pairs in (words, replies):
+        judged = [scorer.score(pair) for pair in pairs]
+        wins = [
+            concern(a.probabilities) < concern(b.probabilities)
+            for a, b in judged
+            if a.probabilities and b.probabilities
+        ]
+        print(f"{sum(wins)} of {len(wins)}")
+        assert len(wins) >= 4
+        assert sum(wins) / len(wins) > 0.65
+
+
+def test_cited_evidence_matters_more_than_other_evidence(scorer):
+    check_evidence(scorer, VIEWS)
+
+
+def test_copies_of_a_reply_are_cited_once(scorer):
+    cited = []
+    for request, (_, moved) in zip(REQUESTS, scorer.explain(VIEWS, lambda _: True), strict=True):
+        replies = cite(request, moved, [1]).replies
+        cited.append([request.view.replies[int(reply.id)] for reply in replies])
+    assert max(map(len, cited)) == 3
+    assert all(len(set(texts)) == len(texts) for texts in cited)
+
+
+def test_cited_evidence_matters_more_on_real_threads(scorer, pheme_event):
+    check_evidence(scorer, [Cascade(c.posts).view() for c in read_corpus(pheme_event)[::2]])
+
+
+def test_the_gpu_path_equals_transformers_when_run_on_a_cpu():
+    draw, name = random.Random(0), DEFAULT_SENTENCE_ENCODER
+    texts = [
+        " ".join(draw.choices(["ferry", "sunk", "?", "Lindow"], k=n))
+        for n in (0, 1, 7, 7, 30, 61, 200)
+    ]
+    stock = load_transformer(name, CPU, "float32")
+    tokenizer, model = (
+        kind.from_pretrained(name) for kind in (transformers.AutoTokenizer, transformers.AutoModel)
+    )
+    packed = PackedBert(name, tokenizer, model, CPU)
+    torch.testing.assert_close(
+        packed.states(texts, 128), stock.states(texts, 128), atol=1e-4, rtol=0
+    )
+    torch.testing.assert_close(
+        packed.means(texts, 64, 2), stock.means(texts, 64, 2), atol=1e-4, rtol=0
+    )
+
+
+def test_the_fast_path_agrees_with_float32_on_real_cascades(scorer, twitter15, pheme_event):
+    cascades = read_corpus(twitter15)[::10] + read_corpus(pheme_event)[::4]
+    views = [Cascade(c.posts[:size]).view() for size in (5, 25, 9999) for c in cascades]
+    labels = [cascade.label for cascade in cascades] * 3
+    plain = Scorer.load(DEFAULT_MODEL, "cpu", AlarmSettings(), "float32")
+    fast, slow = ([judgement.verdict for judgement in s.score(views)] for s in (scorer, plain))
+    assert sum(map(str.__eq__, fast, slow)) >= 0.99 * len(views)
+    lost = sum(map(str.__eq__, slow, labels)) - sum(map(str.__eq__, fast, labels))
+    assert lost <= 0.003 * len(views)
