@@ -6,11 +6,11 @@ from pathlib import Path
 
 import networkx as nx
 
-from rumornet.corpora import ced, pheme, twitter15
+from rumornet.corpora import ced, pheme, twitter15, weibo
 from rumornet.corpora.labelled import LabelledCascade
 from rumornet.errors import CorpusError
 
-_READERS = (twitter15, ced, pheme)
+_READERS = (twitter15, ced, pheme, weibo)
 
 
 def is_corpus(folder: Path) -> bool:
@@ -28,7 +28,8 @@ def read_corpus(folder: Path) -> list[LabelledCascade]:
                 raise CorpusError(f"{folder} is damaged: {error}") from error
     raise CorpusError(
         f"{folder} is not an unpacked corpus: expected the folder of Twitter15 or Twitter16 "
-        "(with label.txt), of PHEME or one of its events, or of CED (with original-microblog)"
+        "(with label.txt), of PHEME or one of its events, of CED (with original-microblog) "
+        "or of Weibo (with Weibo.txt)"
     )
 
 

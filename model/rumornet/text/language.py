@@ -7,8 +7,9 @@ from functools import lru_cache
 from typing import Literal
 
 import py3langid
+import regex
 
-from rumornet.text.normalizing import own_words
+from rumornet.text.plain import plain
 from rumornet.text.writing import Writing
 
 Unreadable = Literal["no_source_text", "unsupported_language"]
@@ -18,23 +19,25 @@ _MIN_KNOWN_LETTERS = 0.25
 _WRITTEN_AS = {"wuu": "zh", "yue": "zh"}  # too alike in writing to tell apart in one post
 # In nats. Posts are short, so the likeliest language is often wrong, but seldom by this much.
 _FOREIGN_MARGIN = 20
+# A foreign name says nothing of the language round it.
+_ACCENTED_NAME = regex.compile(r"\b(?=\w*[^\P{Latin}a-zA-Z])\p{Lu}\p{Ll}+\b")
 
 
-def learn_writing(normalized: Sequence[str]) -> Writing:
-    texts = [own_words(text) for text in normalized]
+def learn_writing(sources: Sequence[str]) -> Writing:
+    texts = [plain(text).lower() for text in sources]
     scripts = [script for text in texts for script, _ in _letters_by_script(text).most_common(1)]
     return Writing(_common(scripts), _common([_likelihoods(text)[0][0] for text in texts]))
 
 
 @lru_cache(maxsize=4096)
-def reason_to_abstain(normalized: str, known: Writing) -> Unreadable | None:
-    text = own_words(normalized)
+def reason_to_abstain(source: str, known: Writing) -> Unreadable | None:
+    text = plain(source)
     letters = _letters_by_script(text)
     if not letters:
         return "no_source_text"
     if sum(letters[script] for script in known.scripts) < _MIN_KNOWN_LETTERS * letters.total():
         return "unsupported_language"
-    ranked = _likelihoods(text)
+    ranked = _likelihoods(_ACCENTED_NAME.sub("", text).lower())
     nearest = next((value for name, value in ranked if name in known.languages), ranked[0][1])
     return "unsupported_language" if ranked[0][1] - nearest > _FOREIGN_MARGIN else None
 
@@ -51,5 +54,5 @@ def _likelihoods(text: str) -> list[tuple[str, float]]:
 
 def _letters_by_script(text: str) -> Counter[str]:
     """A script is such as LATIN or CJK."""
-    letters = filter(str.isalpha, unicodedata.normalize("NFKC", text))
+    letters = filter(str.isalpha, text)
     return Counter(unicodedata.name(letter, "").partition(" ")[0] for letter in letters)

@@ -73,6 +73,17 @@ class ReplyCounts:
         return ReplyCounts(self.phrases[rows], self.replies[rows])
 
 
+def inverse_frequencies(parts: Sequence[sparse.csr_matrix]) -> Floats:
+    """[parts, buckets]"""
+    texts_with = np.stack([part.getnnz(0) for part in parts])
+    return as_stored(np.log((1 + parts[0].shape[0]) / (1 + texts_with)) + 1)
+
+
+def as_stored(values: Floats) -> Floats:
+    """Rounded as the bundle will round them, so that a saved model is the one measured."""
+    return values.astype(np.float16).astype(np.float32)
+
+
 def tf_idf(counts: sparse.csr_matrix, idf: Floats) -> sparse.csr_matrix:
     weighted = counts.copy()
     weighted.data = (1 + np.log(counts.data)) * idf[counts.indices]

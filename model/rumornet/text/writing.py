@@ -8,3 +8,6 @@ class Writing(msgspec.Struct, frozen=True):
 
     scripts: tuple[str, ...]
     languages: tuple[str, ...]
+
+
+ENGLISH = Writing(("LATIN",), ("en",))

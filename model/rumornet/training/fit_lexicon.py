@@ -7,7 +7,15 @@ from scipy import linalg, sparse
 from sklearn.linear_model import Ridge
 from sklearn.svm import LinearSVC
 
-from rumornet.text.lexicon import Floats, Lexicon, ReplyCounts, WordCounts, tf_idf
+from rumornet.text.lexicon import (
+    Floats,
+    Lexicon,
+    ReplyCounts,
+    WordCounts,
+    as_stored,
+    inverse_frequencies,
+    tf_idf,
+)
 from rumornet.training.splits import Rows
 
 _SMOOTHING_POSTS = 1.0
@@ -51,9 +59,7 @@ def fit_lexicon(texts: Texts) -> Lexicon:
     by_label = (counts.words.T @ one_hot) * (posts / classes / np.maximum(one_hot.sum(0), 1))
     totals = by_label.sum(1, keepdims=True)
     leanings = (by_label - totals / classes) / (totals + _SMOOTHING_POSTS)
-    parts = (counts.phrases, counts.letters, texts.replies.phrases)
-    posts_with = np.stack([part.getnnz(0) for part in parts])
-    idf = _as_stored(np.log((1 + posts) / (1 + posts_with)) + 1)
+    idf = inverse_frequencies([counts.phrases, counts.letters, texts.replies.phrases])
     weights, bias = _fit_classifier(counts.tf_idf(idf), texts)
     classifiers = (
         weights,
@@ -62,7 +68,7 @@ def fit_lexicon(texts: Texts) -> Lexicon:
         _fit_topics(texts),
         _fit_replies(texts, idf[2]),
     )
-    return Lexicon(_as_stored(leanings), idf, *map(_as_stored, classifiers))
+    return Lexicon(as_stored(leanings), idf, *map(as_stored, classifiers))
 
 
 def _fit_classifier(features: sparse.csr_matrix, texts: Texts) -> tuple[Floats, Floats]:
@@ -106,11 +112,6 @@ def _fit_replies(texts: Texts, idf: Floats) -> Floats:
         ridge = Ridge(_REPLY_SHRINKAGE, fit_intercept=False, solver="sparse_cg", tol=1e-2)
         weights[used] = ridge.fit(features[:, used], targets, texts.weights[rows]).coef_.T
     return weights * 2 * _MARGIN_TO_LOGIT
-
-
-def _as_stored(values: Floats) -> Floats:
-    """Rounded as the bundle will round them, so that a saved model is the one measured."""
-    return values.astype(np.float16).astype(np.float32)
 
 
 def out_of_fold(texts: Texts, looks: ReplyCounts, owners: Rows, folds: list[Rows]) -> Reading:

@@ -1,0 +1,140 @@
+"""A folder of posts without their spread: later rumors, ordinary posts and replies' stances.
+
+Each set is cut in three, by story or by time where it has them. The reader is tuned on one part,
+the rest of the model is fitted on another, and the third only ever measures.
+"""
+
+import html
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+from zlib import crc32
+
+import msgspec
+
+from rumornet.errors import CorpusError
+from rumornet.text.language import reason_to_abstain
+from rumornet.text.writing import ENGLISH
+
+Part = Literal["tuning", "fitting", "test"]
+
+ORDINARY_SETS = ("chatter", "topical_chatter", "x_topic", "arguments", "sport", "news")
+SOURCE_SETS = ("noted", "fact_checked", "snopes_posts", "mide22", *ORDINARY_SETS)
+
+_BY_TIME = ("noted", "news")
+# The shares for fitting and for testing. Claims are cut as the posts that make them are.
+_SHARES = {
+    "noted": (0.14, 0.12),
+    "fact_checked": (0.2, 0.1),
+    "snopes_posts": (0.15, 0.25),
+    "snopes_claims": (0.15, 0.25),
+    "mide22": (0.15, 0.25),
+    "chatter": (0.02, 0.1),
+    "topical_chatter": (0.09, 0.18),
+    "x_topic": (0.15, 0.3),
+    "arguments": (0.05, 0.18),
+    "sport": (0.07, 0.18),
+    "news": (0.11, 0.18),
+    "stance_rumoureval": (0.0, 0.15),
+    "stance_covid": (0.0, 0.3),
+}
+_RULINGS = {
+    **dict.fromkeys(("false", "mostly false", "pants on fire!"), "false"),
+    **dict.fromkeys(("mixture", "half-true"), "unverified"),
+    **dict.fromkeys(("true", "mostly true"), "true"),
+}
+_ESCAPE = re.compile(r"\\u([0-9a-f]{4})|\\n")
+_SPACED = re.compile(r" (?=[.,!?:;)%\u201d])|(?<=[(\u201c]) | (['\u2019]) (?=[a-z]{1,2}\b)")
+
+
+class Row(msgspec.Struct):
+    id: str
+    text: str
+    created_at: str = ""
+    lang: str = "en"
+    story: str = ""
+    claims: list[str] = []
+    label: str = ""
+    ruling: str = ""
+    shown: bool = False
+    note: str = ""
+    title: str = ""
+    stance: str = ""
+    source: str = ""
+    source_label: str = ""
+    source_id: str = ""
+
+    @property
+    def group(self) -> str:
+        """Rows that share it stay in one part."""
+        return self.story or self.source or next(iter(self.claims), self.id)
+
+
+class LabelledPost(NamedTuple):
+    text: str
+    label: str
+    origin: str
+    story: str
+
+
+def is_posts(folder: Path) -> bool:
+    return (folder / "noted.jsonl").is_file()
+
+
+def read_set(folder: Path, name: str, part: Part | None = None) -> list[Row]:
+    """The English rows, without the escapes and spaces that their publishers added."""
+    path = folder / f"{name}.jsonl"
+    try:
+        rows = msgspec.json.Decoder(Row).decode_lines(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise CorpusError(f"cannot read {path}: {error}") from error
+    rows = [row for row in rows if row.lang == "en"]
+    if part:
+        parts = _parts(name, rows)
+        rows = [row for row, own in zip(rows, parts, strict=True) if own == part]
+    for row in rows:
+        text = _ESCAPE.sub(lambda found: chr(int(found[1] or "20", 16)), row.text)
+        row.text = _SPACED.sub(r"\1", text) if name == "arguments" else text
+        row.note = html.unescape(row.note)
+    return [row for row in rows if name != "sport" or not reason_to_abstain(row.text, ENGLISH)]
+
+
+def read_labelled_posts(folder: Path, part: Part) -> list[LabelledPost]:
+    return [
+        LabelledPost(row.text, _label(name, row), name, row.group)
+        for name in SOURCE_SETS
+        for row in read_set(folder, name, part)
+    ]
+
+
+def _label(name: str, row: Row) -> str:
+    """A note that raters did not agree on, or a claim with no verdict, leaves a post unverified."""
+    if name in ORDINARY_SETS:
+        return "non-rumor"
+    if name == "mide22":  # its `true` rows are mostly debunks
+        return "false" if row.label == "false" else "non-rumor"
+    return "false" if row.shown else _RULINGS.get(row.ruling, "unverified")
+
+
+def _parts(name: str, rows: list[Row]) -> Iterator[Part]:
+    fitting, test = _SHARES[name]
+    for place in _places(name, rows):
+        yield (
+            "test" if place >= 1 - test else "fitting" if place >= 1 - test - fitting else "tuning"
+        )
+
+
+def _places(name: str, rows: list[Row]) -> list[float]:
+    """Each row's place from 0 to 1."""
+    if name in _BY_TIME:
+        keys = [row.created_at for row in rows]
+        order = sorted(set(keys))
+    elif name == "mide22":  # too few stories to leave to chance: deal each topic's round
+        keys = [row.story for row in rows]
+        stories = sorted(set(keys))
+        order = [story for start in range(4) for story in stories[start::4]]
+    else:
+        return [crc32(row.group.encode()) / 2**32 for row in rows]
+    places = {key: (rank + 0.5) / len(order) for rank, key in enumerate(order)}
+    return [places[key] for key in keys]
