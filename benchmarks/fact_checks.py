@@ -19,7 +19,7 @@ from rumornet.corpora import pool, read_corpus
 from rumornet.encoders.encoder import SentenceEncoder
 from rumornet.encoders.spec import DEFAULT_SENTENCE_ENCODER
 from rumornet.matching import matcher
-from rumornet.text.normalizing import normalize
+from rumornet.text.plain import plain
 from rumorwatch.pipeline.local import LocalPipeline
 from rumorwatch.scoring.judge import Judge
 from rumorwatch.settings import Rules, Scoring
@@ -87,15 +87,15 @@ def main():
         report(f"  with confidence {precision}", half, firsts, band)
     encode = SentenceEncoder(DEFAULT_SENTENCE_ENCODER, cpu, "float32")
     own, claims = (
-        encode([normalize(c.source.text) for c in part]) for part in (half, checked.values())
+        encode([plain(c.source.text) for c in part]) for part in (half, checked.values())
     )
     cosines, nearest = (own @ claims.T).max(1)
-    plain = {
+    by_cosine = {
         c.source.id: [*checked.values()][n]
         for c, n, cosine in zip(half, nearest, cosines, strict=True)
         if cosine > 0.6
     }
-    report("cosine over 0.6", half, firsts, plain)
+    report("cosine over 0.6", half, firsts, by_cosine)
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ from rumornet.bundle.weights import load_model
 from rumornet.encoders.backends import choose_device
 from rumornet.inference.alarm import AlarmSettings
 from rumornet.inference.scorer import Scorer
-from rumornet.text.normalizing import words
+from rumornet.text.words import words
 from rumorwatch.pipeline.local import LocalPipeline
 from rumorwatch.settings import Rules
 

@@ -83,6 +83,10 @@ def model_row() -> Iterator[Panel]:
         "cps",
         {"{{status}}, {{basis}}": rate("statuses_total", "status, basis")},
     )
+    note = "It rises while the stream is flagged faster than the false-alarm budget allows."
+    yield lines("Threshold", "percentunit", {"highest": gauge("threshold", how="max")}, note)
+    note = "Alerts above the model's own threshold that the budget kept from being flagged."
+    yield lines("Held back by the budget", "cps", {"alerts": rate("held_back_total")}, note)
     fill = f"{rate('batch_fill_ratio_sum')} / {rate('batch_fill_ratio_count')}"
     yield lines("Batch fill", "percentunit", {"mean": fill}, "Near 100%, the scorers are behind.")
     yield lines("GPU memory", "bytes", {"{{instance}}": gauge("gpu_memory_bytes", "instance")})

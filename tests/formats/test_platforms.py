@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rumornet.cascade.post import Post
-from rumornet.text.normalizing import normalize
+from rumornet.text.format_1 import normalize
 from rumorwatch.formats import decode, feedback, native
 from rumorwatch.formats.errors import Ignored, Rejected
 from rumorwatch.local.file_run import FileRun

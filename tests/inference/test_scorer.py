@@ -14,9 +14,9 @@ from rumornet.cascade.graph import Cascade
 from rumornet.encoders.encoder import Encoder
 from rumornet.encoders.text_cache import TextCache
 from rumornet.errors import ModelError
-from rumornet.inference.alarm import Alarm, AlarmSettings, concern
+from rumornet.inference.alarm import Alarm, AlarmSettings, risk_of
 from rumornet.inference.scorer import Scorer
-from rumornet.text.normalizing import normalize
+from rumornet.text.format_1 import normalize
 from rumorwatch.local.sample import made_up_cascades
 from tests.made_up import source, star
 
@@ -129,7 +129,7 @@ def test_the_threshold_keeps_the_held_out_non_rumors_within_the_budget():
     for settings in (AlarmSettings(0.01), AlarmSettings(0.05), AlarmSettings(0.05, 0.02)):
         alarm = Alarm(manifest, settings)
         flagged = [
-            concern(alarm.probabilities(p)) > alarm.threshold for p in manifest.non_rumor_peaks
+            risk_of(alarm.probabilities(p)) > alarm.threshold for p in manifest.non_rumor_peaks
         ]
         assert 0.5 < sum(flagged) / len(flagged) / settings.false_alarm_budget <= 1
 

@@ -13,7 +13,7 @@ from rumornet.corpora import read_corpus
 from rumornet.encoders.backends import load_transformer
 from rumornet.encoders.packed_bert import PackedBert
 from rumornet.encoders.spec import DEFAULT_SENTENCE_ENCODER
-from rumornet.inference.alarm import AlarmSettings, concern
+from rumornet.inference.alarm import AlarmSettings, risk_of
 from rumornet.inference.scorer import Scorer
 from rumorwatch.local.sample import made_up_cascades
 from rumorwatch.pipeline.messages import Look, ScoreRequest
@@ -106,7 +106,7 @@ def check_evidence(scorer, views):
     for pairs in (words, replies):
         judged = [scorer.score(pair) for pair in pairs]
         wins = [
-            concern(a.probabilities) < concern(b.probabilities)
+            risk_of(a.probabilities) < risk_of(b.probabilities)
             for a, b in judged
             if a.probabilities and b.probabilities
         ]

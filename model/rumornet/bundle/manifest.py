@@ -10,7 +10,7 @@ from rumornet.errors import ModelError
 from rumornet.network.shape import NetworkShape
 from rumornet.text.writing import Writing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST_FILE = "model.json"
 DEFAULT_MODEL = Path(__file__).parent.parent / "default_model"
 DEFAULT_EPOCHS = 14
@@ -20,10 +20,14 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     format_version: int
     version: str = "unsaved"
     weights_sha256: str = ""
+    reader_sha256: str | None = None
+    """None in a model without a reader."""
     classes: tuple[str, ...]
     """The first is always non-rumor."""
     rumor_share: float
     """Of the training cascades."""
+    stream_rumor_share: float | None = None
+    """What the probabilities are re-weighted to, unless the operator gives another."""
     writing: Writing
     encoder: EncoderSpec
     encoder_width: int
@@ -42,9 +46,9 @@ def read_manifest(folder: Path) -> Manifest:
     try:
         data = path.read_bytes()
         found = msgspec.json.decode(data, type=_Versioned).format_version
-        if found != FORMAT_VERSION:
+        if not 1 <= found <= FORMAT_VERSION:
             raise ModelError(
-                f"{path} has model format {found}; this release reads format {FORMAT_VERSION}"
+                f"{path} has model format {found}; this release reads 1 to {FORMAT_VERSION}"
             )
         return msgspec.json.decode(data, type=Manifest)
     except OSError as error:

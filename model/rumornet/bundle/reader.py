@@ -1,42 +1,26 @@
-"""The reader on disk: a small encoder's tuned layers, with the heads that read its vector."""
+"""The reader on disk. It has its own file, so that one reader can serve many models."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 import safetensors
 import safetensors.torch
 import torch
-from torch import Tensor
 
+from rumornet.encoders.reader import Reader
 from rumornet.errors import ModelError
-from rumornet.text.lexicon import Floats
 
 READER_FILE = "reader.safetensors"
 _FORMAT_VERSION = "1"
 _LAYERS = "layers."
 
 
-@dataclass(frozen=True)
-class Reader:
-    """It says whether a post makes a rumor-like claim, and how a reply stands to it. In English."""
-
-    encoder: str
-    """The name of the encoder that was tuned."""
-    layers: dict[str, Tensor]
-    """The weights that replace that encoder's own."""
-    heads: Tensor
-    """[width + 1, roles + stances], over the mean token. The last row is the bias."""
-    idf: Floats
-    word_weights: Floats
-    """[2 * buckets + 1]: a second opinion on claims, from TF-IDF. The last is the bias."""
-
-    def to_bytes(self) -> bytes:
-        tensors = {_LAYERS + name: value for name, value in self.layers.items()}
-        tensors |= {"heads": self.heads, "idf": torch.tensor(self.idf)}
-        tensors["word_weights"] = torch.tensor(self.word_weights)
-        halves = {name: value.cpu().half().contiguous() for name, value in tensors.items()}
-        # One entry, since safetensors writes several in no fixed order.
-        return safetensors.torch.save(halves, {"reader": f"{_FORMAT_VERSION} {self.encoder}"})
+def reader_bytes(reader: Reader) -> bytes:
+    tensors = {_LAYERS + name: value for name, value in reader.layers.items()}
+    tensors |= {"heads": reader.heads, "idf": torch.tensor(reader.idf)}
+    tensors["word_weights"] = torch.tensor(reader.word_weights)
+    halves = {name: value.cpu().half().contiguous() for name, value in tensors.items()}
+    # One entry, since safetensors writes several in no fixed order.
+    return safetensors.torch.save(halves, {"reader": f"{_FORMAT_VERSION} {reader.encoder}"})
 
 
 def load_reader(folder: Path) -> Reader:

@@ -2,18 +2,16 @@
 
 from collections.abc import Iterable
 from itertools import islice
-from operator import attrgetter
 
 from rumornet.cascade.amendments import Amendments, first_version
 from rumornet.cascade.post import AMENDMENTS, Post
-from rumornet.cascade.view import MAX_NODES, CascadeView, draw_view
-
-_time_and_content = attrgetter("created_ms", "kind", "text")
+from rumornet.cascade.selection import Selection
+from rumornet.cascade.view import CascadeView, draw_view
 
 
 class Cascade:
     __slots__ = (
-        *("_amendments", "_earliest", "_ranked"),
+        *("_amendments", "_selection"),
         *("newest_ms", "posts", "retweets", "size", "source"),
     )
 
@@ -26,8 +24,7 @@ class Cascade:
         self.retweets = 0
         self.newest_ms = 0
         self._amendments: Amendments | None = None
-        self._earliest: list[Post] | None = None
-        self._ranked = 0
+        self._selection: Selection | None = None
         for post in posts:
             self.add(post)
 
@@ -42,7 +39,7 @@ class Cascade:
         elif kind in AMENDMENTS:
             self._amendments = self._amendments or Amendments()
             self._amendments.add(post, self.posts)
-            self._earliest, self._ranked = None, 0
+            self._selection = None
             return True
         else:
             if post.ancestor_id is None:
@@ -69,29 +66,32 @@ class Cascade:
     def parent_of(self, post: Post) -> str:
         return first_version(post.parent_id or "", self.posts)
 
-    def earliest(self) -> list[Post]:
-        """The responses that a view shows, in time order."""
-        ranked = self._earliest or []
-        fresh = self.added_since(self._ranked)
-        ranked += [p for p in fresh if p is not self.source and p.kind not in AMENDMENTS]
-        ranked.sort(key=_time_and_content)
-        del ranked[MAX_NODES:]
-        self._earliest, self._ranked = ranked, len(self.posts)
-        # Only arrival or ids could choose among posts that tie at the cut, so all of them go.
-        shown = len(ranked)
-        if shown == MAX_NODES:
-            cut = _time_and_content(ranked[-1])
-            while shown and _time_and_content(ranked[shown - 1]) == cut:
-                shown -= 1
-        return ranked[:shown]
+    def shown(self) -> list[Post]:
+        """The responses that the view numbers from 1."""
+        earliest, late = self._select(self.source).shown() if self.source else ([], [])
+        return earliest + late
 
     def view(self) -> CascadeView | None:
         """The source and the earliest responses; None while the source is missing."""
         if self.source is None:
             return None
-        earliest = self.earliest()
+        selection = self._select(self.source)
+        earliest, late = selection.shown()
         if self._amendments:
             parent_ids: list[str | None] = [self.parent_of(post) for post in earliest]
         else:
             parent_ids = [post.parent_id for post in earliest]
-        return draw_view(self.source, earliest, parent_ids, self.size, self.age_ms)
+        view = draw_view(self.source, earliest, parent_ids, self.size, self.age_ms, late)
+        shown = earliest + late
+        for number in view.all_replies():
+            if count := selection.reposts_of(shown[number - 1].id):
+                view.reposts[number] = count
+        return view
+
+    def _select(self, source: Post) -> Selection:
+        selection = self._selection = self._selection or Selection()
+        fresh = self.added_since(selection.offered)
+        responses = [post for post in fresh if post is not source and post.kind not in AMENDMENTS]
+        selection.offer(responses, source.id, self.parent_of)
+        selection.offered = len(self.posts)
+        return selection

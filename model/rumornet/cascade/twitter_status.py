@@ -1,6 +1,7 @@
 """The Twitter v1.1 status, as PHEME stores it and as the v1.1 API sends it."""
 
 from email.utils import parsedate_to_datetime
+from typing import Any
 
 import msgspec
 
@@ -9,6 +10,8 @@ from rumornet.cascade.post import Kind
 
 class ExtendedTweet(msgspec.Struct):
     full_text: str
+    entities: Any = None
+    extended_entities: Any = None
 
 
 class EditHistory(msgspec.Struct):
@@ -31,6 +34,8 @@ class Status(msgspec.Struct):
     quoted_status: "Status | None" = None
     retweeted_status: "Status | None" = None
     edit_history: EditHistory | None = None
+    entities: Any = None
+    extended_entities: Any = None
 
     @property
     def post_id(self) -> str:

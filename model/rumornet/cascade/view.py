@@ -32,6 +32,13 @@ class CascadeView(msgspec.Struct, array_like=True, frozen=True):
     """Indices into `KINDS`."""
     delays_ms: list[int]
     """Negative for a response that claims to be older than the source."""
+    late_replies: dict[int, str] = {}
+    """Answers to the source that came too late to be nodes, numbered on from the last node."""
+    reposts: dict[int, int] = {}
+    """By reply, how many have reposted it, where any have."""
+
+    def all_replies(self) -> dict[int, str]:
+        return self.replies | self.late_replies
 
 
 def draw_view(
@@ -40,6 +47,7 @@ def draw_view(
     parent_ids: Sequence[str | None],
     posts: int,
     age_ms: int,
+    late: Sequence[Post] = (),
 ) -> CascadeView:
     node_of = {post.id: node for node, post in enumerate(earliest, 1)}.get
     texts = {node: p.text[:MAX_REPLY_CHARS] for node, p in enumerate(earliest, 1) if p.text}
@@ -53,4 +61,5 @@ def draw_view(
         parents=bytes([0, *[node_of(parent_id or "", 0) for parent_id in parent_ids]]),
         kinds=bytes([0, *[_KIND_CODES[post.kind] for post in earliest]]),
         delays_ms=[0, *[post.created_ms - start_ms for post in earliest]],
+        late_replies={n: p.text[:MAX_REPLY_CHARS] for n, p in enumerate(late, len(earliest) + 1)},
     )

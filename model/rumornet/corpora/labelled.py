@@ -7,6 +7,16 @@ from msgspec.structs import replace
 
 from rumornet.cascade.post import Post
 
+_STAND_IN_REPOSTS = 8
+_STAND_IN_GAP_MS = 30_000
+
+
+def plain_reposts(source: Post, count: int, gap_ms: int) -> list[Post]:
+    return [
+        Post(f"{source.id}/{n}", source.created_ms + n * gap_ms, "retweet", source.id)
+        for n in range(1, count + 1)
+    ]
+
 
 @dataclass(frozen=True)
 class LabelledCascade:
@@ -16,6 +26,15 @@ class LabelledCascade:
     corpus: str
     story: str
     """Shared by cascades about one claim or event; the cascade's id where that is not known."""
+    real_spread: bool = True
+    """False for a post that came alone. Its reposts are stand-ins, so that it can be scored."""
+
+    @classmethod
+    def lone(
+        cls, source: Post, label: str, corpus: str, story: str | None = None
+    ) -> "LabelledCascade":
+        posts = [source, *plain_reposts(source, _STAND_IN_REPOSTS, _STAND_IN_GAP_MS)]
+        return cls(posts, label, corpus, story or source.id, real_spread=False)
 
     @classmethod
     def of(

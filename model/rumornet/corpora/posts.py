@@ -6,13 +6,18 @@ the rest of the model is fitted on another, and the third only ever measures.
 
 import html
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 from zlib import crc32
 
 import msgspec
 
+from rumornet.cascade.post import Post, kept_text
+from rumornet.corpora import twitter15
+from rumornet.corpora.labelled import LabelledCascade
 from rumornet.errors import CorpusError
 from rumornet.text.language import reason_to_abstain
 from rumornet.text.writing import ENGLISH
@@ -71,13 +76,6 @@ class Row(msgspec.Struct):
         return self.story or self.source or next(iter(self.claims), self.id)
 
 
-class LabelledPost(NamedTuple):
-    text: str
-    label: str
-    origin: str
-    story: str
-
-
 def is_posts(folder: Path) -> bool:
     return (folder / "noted.jsonl").is_file()
 
@@ -100,12 +98,37 @@ def read_set(folder: Path, name: str, part: Part | None = None) -> list[Row]:
     return [row for row in rows if name != "sport" or not reason_to_abstain(row.text, ENGLISH)]
 
 
-def read_labelled_posts(folder: Path, part: Part) -> list[LabelledPost]:
+def read_lone_posts(
+    folder: Path, part: Part, names: Sequence[str] = SOURCE_SETS
+) -> list[LabelledCascade]:
     return [
-        LabelledPost(row.text, _label(name, row), name, row.group)
-        for name in SOURCE_SETS
+        LabelledCascade.lone(
+            Post(row.id, 0, text=kept_text(row.text)), _label(name, row), "posts", row.group
+        )
+        for name in names
         for row in read_set(folder, name, part)
     ]
+
+
+def with_crawled_replies(
+    cascades: Sequence[LabelledCascade], folder: Path
+) -> list[LabelledCascade]:
+    """Twitter15/16's replies have no text. Those that were crawled later fill them, in order."""
+    texts = defaultdict(list)
+    for row in read_set(folder, "twitter15_16_replies"):
+        texts[row.source_id].append(kept_text(row.text))
+    filled = []
+    for cascade in cascades:
+        source = cascade.source
+        crawled = iter(texts.get(source.id, ()) if cascade.corpus == twitter15.NAME else ())
+        posts = [
+            msgspec.structs.replace(post, text=text, parent_id=source.id)
+            if post.kind == "reply" and (text := next(crawled, ""))
+            else post
+            for post in cascade.posts
+        ]
+        filled.append(replace(cascade, posts=posts))
+    return filled
 
 
 def _label(name: str, row: Row) -> str:

@@ -9,6 +9,8 @@ from rumornet.cascade.post import Post, kept_text
 from rumornet.corpora.labelled import LabelledCascade
 from rumornet.progress import progress
 
+NAME = "Twitter15/16"
+
 _NODE = re.compile(r"\['([^']*)', '([^']*)', '([^']*)'\]")
 _ROOT = ("ROOT", "ROOT")
 _SNOWFLAKE_EPOCH_MS = 1288834974657
@@ -31,7 +33,7 @@ def read(folder: Path) -> list[LabelledCascade]:
         source = Post(tweet_id, created_ms, text=kept_text(texts[tweet_id]))
         responses = _read_tree(folder / "tree" / f"{tweet_id}.txt", source)
         story = stories.get(tweet_id)
-        cascades.append(LabelledCascade.of(source, responses, label, "Twitter15/16", story))
+        cascades.append(LabelledCascade.of(source, responses, label, NAME, story))
     return cascades
 
 

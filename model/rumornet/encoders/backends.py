@@ -7,7 +7,7 @@ import transformers
 
 from rumornet.encoders.packed_bert import PackedBert
 from rumornet.encoders.spec import Precision
-from rumornet.encoders.stock import StockTransformer
+from rumornet.encoders.stock import StockTransformer, Weights, load_weights
 from rumornet.encoders.transformer import Transformer
 from rumornet.errors import ModelError
 
@@ -29,7 +29,10 @@ def native_precision(device: torch.device) -> Precision:
     return "bfloat16" if native else "float32"
 
 
-def load_transformer(name: str, device: torch.device, precision: Precision) -> Transformer:
+def load_transformer(
+    name: str, device: torch.device, precision: Precision, tuned: Weights | None = None
+) -> Transformer:
+    """`tuned` replaces some of the encoder's own weights."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     dtype = getattr(torch, native_precision(device) if precision == "auto" else precision)
@@ -37,13 +40,13 @@ def load_transformer(name: str, device: torch.device, precision: Precision) -> T
         tokenizer: Any = transformers.AutoTokenizer.from_pretrained(name)
         if precision == "auto" and _is_plain_bert(transformers.AutoConfig.from_pretrained(name)):
             if device.type == "cuda":
-                model = transformers.AutoModel.from_pretrained(name, dtype=dtype)
+                model = load_weights(name, tuned, dtype)
                 return PackedBert(name, tokenizer, model, device)
             from rumornet.encoders.int8_bert import Int8Bert  # numba is slow to load
 
-            model = transformers.AutoModel.from_pretrained(name, dtype=torch.float32)
+            model = load_weights(name, tuned, torch.float32)
             return Int8Bert(name, tokenizer, model)
-        return StockTransformer(name, tokenizer, device, dtype)
+        return StockTransformer(name, tokenizer, device, dtype, tuned)
     except (OSError, ValueError) as error:
         cause = str(error).partition("\n")[0]
         raise ModelError(f"cannot load the encoder {name}: {cause}") from error

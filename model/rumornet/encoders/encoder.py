@@ -1,4 +1,4 @@
-"""The frozen text encoders: BERT or any other that transformers loads, and one for sentences."""
+"""A model's encoders: BERT or any other that transformers loads, one for sentences, the reader."""
 
 from collections.abc import Sequence
 
@@ -7,8 +7,9 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from rumornet.encoders.backends import load_transformer
+from rumornet.encoders.reader import Reader
 from rumornet.encoders.spec import EncoderSpec, Precision
-from rumornet.text.normalizing import own_words
+from rumornet.text.format_1 import own_words
 
 MAX_SOURCE_TOKENS = 128
 MAX_REPLY_TOKENS = 64
@@ -25,13 +26,18 @@ class SentenceEncoder:
 
 
 class Encoder:
-    """A source keeps a vector for each token. A reply gets one vector, from the lower layers."""
+    """A source keeps a vector for each token, and a reply gets one vector."""
 
     def __init__(
-        self, spec: EncoderSpec, device: torch.device, precision: Precision = "auto"
+        self,
+        spec: EncoderSpec,
+        device: torch.device,
+        precision: Precision = "auto",
+        reader: Reader | None = None,
     ) -> None:
         self._transformer = load_transformer(spec.name, device, precision)
         self._sentences = SentenceEncoder(spec.sentences, device, precision)
+        self._tuned = reader and load_transformer(reader.encoder, device, precision, reader.layers)
         self.width = self._transformer.width
         self.sentence_width = self._sentences.transformer.width
         self.backend = self._transformer.backend
@@ -46,6 +52,14 @@ class Encoder:
     def sentences(self, texts: Sequence[str]) -> Tensor:
         return self._sentences(texts)
 
+    def claims(self, texts: Sequence[str]) -> Tensor:
+        """The reader's vector of each source. Without a reader it has no width."""
+        if self._tuned:
+            return self._tuned.means(texts, MAX_SOURCE_TOKENS)
+        return torch.empty(len(texts), 0)
+
     def replies(self, texts: Sequence[str]) -> Tensor:
-        """[texts, width], mean pooled."""
+        """Mean pooled: by the reader, or without one by the encoder's lower layers."""
+        if self._tuned:
+            return self._tuned.means(texts, MAX_REPLY_TOKENS)
         return self._transformer.means(texts, MAX_REPLY_TOKENS, self.spec.reply_layers)

@@ -12,20 +12,37 @@ _PAD_STEP = 4
 _TOKENS_PER_BATCH = {"cpu": 1024, "cuda": 32768}
 
 
+Weights = dict[str, torch.Tensor]
+
+
+def load_weights(name: str, tuned: Weights | None, dtype: torch.dtype, **config: int) -> Any:
+    model = transformers.AutoModel.from_pretrained(name, dtype=dtype, **config)
+    own = model.state_dict()
+    if any(key not in own or own[key].shape != value.shape for key, value in (tuned or {}).items()):
+        raise ValueError("it is not the encoder that the reader was tuned from")
+    model.load_state_dict(tuned or {}, strict=False)
+    return model
+
+
 class StockTransformer(Transformer):
-    def __init__(self, name: str, tokenizer: Any, device: torch.device, dtype: torch.dtype) -> None:
+    def __init__(
+        self,
+        name: str,
+        tokenizer: Any,
+        device: torch.device,
+        dtype: torch.dtype,
+        tuned: Weights | None = None,
+    ) -> None:
         config = transformers.AutoConfig.from_pretrained(name)
         super().__init__(name, tokenizer, config.hidden_size, device)
         self.backend = f"transformers, {str(dtype).removeprefix('torch.')}"
-        self._dtype, self._layers = dtype, config.num_hidden_layers
+        self._dtype, self._tuned, self._layers = dtype, tuned, config.num_hidden_layers
         self._models: dict[int, torch.nn.Module] = {}
         self._model(self._layers)
 
     def _model(self, layers: int) -> torch.nn.Module:
         if layers not in self._models:
-            model = transformers.AutoModel.from_pretrained(
-                self.name, num_hidden_layers=layers, dtype=self._dtype
-            )
+            model = load_weights(self.name, self._tuned, self._dtype, num_hidden_layers=layers)
             self._models[layers] = model.to(self.device).eval()
         return self._models[layers]
 

@@ -1,6 +1,7 @@
 """Simple classifiers of the source text. Each picks its regularisation inside its training set."""
 
 import warnings
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,9 +14,21 @@ from sklearn.svm import LinearSVC
 
 from rumornet.inference.alarm import rumor_weight
 from rumornet.network.features import mean_tokens
-from rumornet.text.normalizing import words
+from rumornet.text.words import words
 from rumornet.training.encodings import Encodings
 from rumornet.training.examples import Example
+
+MAJORITY = "majority class"
+
+
+def majority_class(labels: Sequence[str], rumor_share: float | None) -> str:
+    counts, weights = Counter(labels), _label_weights(labels, rumor_share)
+    return max(counts, key=lambda label: counts[label] * weights[label])
+
+
+def _label_weights(labels: Sequence[str], rumor_share: float | None) -> dict[str, float]:
+    weight = rumor_weight(1 - labels.count("non-rumor") / len(labels), rumor_share)
+    return {label: 1.0 if label == "non-rumor" else weight for label in labels}
 
 
 def baseline_verdicts(
@@ -41,9 +54,8 @@ def baseline_verdicts(
         ),
     }
     labels = [example.cascade.label for example in train]
-    weight = rumor_weight(1 - labels.count("non-rumor") / len(labels), rumor_share)
-    weights = {label: 1.0 if label == "non-rumor" else weight for label in labels}
-    verdicts: list[dict[str, str]] = [{} for _ in test]
+    weights = _label_weights(labels, rumor_share)
+    verdicts = [{MAJORITY: majority_class(labels, rumor_share)} for _ in test]
     for name, ((known, unknown), features, classifier, strengths) in contenders.items():
         inner = StratifiedKFold(3, shuffle=True, random_state=0)
         search = GridSearchCV(

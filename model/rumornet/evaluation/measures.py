@@ -1,10 +1,10 @@
 """The figures of one run. An abstention or a missing alert counts as wrong."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import msgspec
 import numpy as np
-from sklearn.metrics import confusion_matrix, f1_score
+from sklearn.metrics import confusion_matrix, f1_score, roc_auc_score
 
 from rumornet.cascade.checkpoints import DEFAULT_CHECKPOINTS
 from rumornet.evaluation.outcomes import (
@@ -14,7 +14,7 @@ from rumornet.evaluation.outcomes import (
     Outcome,
     Probabilities,
 )
-from rumornet.inference.alarm import concern
+from rumornet.inference.alarm import CONCERNING, risk_of
 
 ABSTAIN = "abstain"
 RUMOR_SHARE_OF_A_STREAM = 0.01
@@ -43,12 +43,15 @@ def measure(outcomes: Sequence[Outcome], classes: Sequence[str]) -> Measures:
     labels, verdicts = [label for label, _ in whole], [verdict(said) for _, said in whole]
     figures = {
         "Whole cascades": _whole(outcomes, labels, verdicts, classes),
+        "Ranking by risk, AUC": _rankings(whole),
         "Accuracy at a share of the true size": {
             f"{share:.0%}": _accuracy([(o.label, o.at_true_share[share]) for o in outcomes])
             for share in DEFAULT_CHECKPOINTS
         },
         "Live looks": _live(outcomes),
-        "Flags": {name: v for budget in BUDGETS for name, v in _flags(outcomes, budget).items()},
+        "Flags at the starting threshold": {
+            name: v for budget in BUDGETS for name, v in _flags(outcomes, budget).items()
+        },
         "Median error of the size forecast": _forecast_errors(outcomes),
     }
     confusion = confusion_matrix(labels, verdicts, labels=[*classes, ABSTAIN])[:-1]
@@ -74,6 +77,24 @@ def calibration_error(judged: Judged) -> float:
     bins = reliability(judged)
     gaps = sum(abs(part.confidence - part.accuracy) * part.count for part in bins)
     return gaps / max(sum(part.count for part in bins), 1)
+
+
+def ranking_auc(judged: Judged, higher: Collection[str], lower: Collection[str]) -> float | None:
+    """None where a side is missing. An abstention ranks lowest."""
+    pairs = [
+        (label in higher, risk_of(said or {}))
+        for label, said in judged
+        if label in higher or label in lower
+    ]
+    return float(roc_auc_score(*zip(*pairs, strict=True))) if len(dict(pairs)) == 2 else None
+
+
+def _rankings(judged: Judged) -> dict[str, float]:
+    figures = {
+        "rumors to flag against non-rumors": ranking_auc(judged, CONCERNING, ["non-rumor"]),
+        "false against true": ranking_auc(judged, ["false"], ["true"]),
+    }
+    return {name: value for name, value in figures.items() if value is not None}
 
 
 def _accuracy(judged: Judged) -> float:
@@ -149,7 +170,7 @@ def _flags(outcomes: Sequence[Outcome], budget: float) -> dict[str, float]:
 
 def _first_flag(outcome: Outcome, budget: float) -> LiveOutcome | None:
     for look in outcome.live:
-        if look.probabilities and concern(look.probabilities) > outcome.thresholds[budget]:
+        if look.probabilities and risk_of(look.probabilities) > outcome.thresholds[budget]:
             return look
     return None
 

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 
 import msgspec
 
-from rumornet.bundle.weights import Model
 from rumornet.cascade.checkpoints import DEFAULT_CHECKPOINTS, Trigger
 from rumornet.cascade.graph import Cascade
+from rumornet.cascade.replay import Replay
 from rumornet.corpora.labelled import LabelledCascade
 from rumornet.inference.alarm import Alarm, AlarmSettings
 from rumornet.inference.scorer import Scorer
-from rumornet.training.fit import Recipe
 
 BUDGETS = (0.01, 0.05)
 FORECAST_AT_POSTS = (10, 25)
+_READ_TOGETHER = 256
 
 Probabilities = dict[str, float] | None
 """None where the model abstained."""
@@ -45,25 +45,26 @@ class Outcome(msgspec.Struct):
     baselines: dict[str, str] = {}
 
 
+def observing(rumor_share: float | None) -> AlarmSettings:
+    return AlarmSettings(rumor_share=rumor_share, threshold=1.0)
+
+
 def observe(
-    model: Model, cascades: Sequence[LabelledCascade], recipe: Recipe, rumor_share: float | None
+    scorer: Scorer, cascades: Sequence[LabelledCascade], replay: Replay, rumor_share: float | None
 ) -> list[Outcome]:
-    manifest = model.manifest
-    scorer = Scorer(
-        model,
-        recipe.encodings,
-        recipe.device,
-        AlarmSettings(rumor_share=rumor_share, threshold=1.0),
-    )
+    """The scorer must be one of `observing(rumor_share)`."""
+    manifest = scorer.manifest
     budgets = BUDGETS if manifest.non_rumor_peaks else ()
     thresholds = {
         budget: Alarm(manifest, AlarmSettings(budget, rumor_share)).threshold for budget in budgets
     }
     outcomes = []
-    for cascade in cascades:
+    for at, cascade in enumerate(cascades):
+        if at % _READ_TOGETHER == 0:  # the encoders are far quicker on many texts at once
+            scorer.score([Cascade(c.posts).view() for c in cascades[at : at + _READ_TOGETHER]])
         posts = cascade.posts
         cuts = [math.ceil(share * len(posts)) for share in (*DEFAULT_CHECKPOINTS, 1)]
-        looks = recipe.replay(posts, manifest.forecast)
+        looks = replay(posts, manifest.forecast)
         shapes = [*(posts[:cut] for cut in cuts), cascade.flattened()]
         views = [*(Cascade(shape).view() for shape in shapes), *(look.view for look in looks)]
         judged = [judgement.probabilities for judgement in scorer.score(views)]

@@ -11,7 +11,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from rumornet.evaluation.measures import ABSTAIN, Measures
-from rumornet.evaluation.tables import Results, Table, tables
+from rumornet.evaluation.tables import Results, Table, column_title, tables
 from rumornet.evaluation.variants import MODEL
 
 _STYLE = (
@@ -23,7 +23,7 @@ _STYLE = (
 
 def write_report(results: Results, classes: Sequence[str], subject: str, folder: Path) -> Path:
     plots = [
-        f"<h2>{escape(split)} split, first seed</h2>{_plots(runs[0], classes)}"
+        f"<h2>{escape(column_title(split))}, first run</h2>{_plots(runs[0], classes)}"
         for (variant, split), runs in results.items()
         if variant == MODEL
     ]

@@ -12,12 +12,15 @@ import msgspec
 import rumornet
 from rumornet.errors import CorpusError
 from rumornet.evaluation.baselines import baseline_verdicts
-from rumornet.evaluation.outcomes import Outcome, observe
+from rumornet.evaluation.outcomes import Outcome, observe, observing
 from rumornet.evaluation.variants import MODEL, VARIANTS
+from rumornet.inference.scorer import Scorer
 from rumornet.training.examples import Example
 from rumornet.training.fit import Recipe, fit_model
 from rumornet.training.labels import classes_of
 from rumornet.training.splits import has_stories, latest, random_folds, story_folds
+
+_REPORTING = ("measures.py", "page.py", "tables.py")
 
 log = logging.getLogger(__name__)
 
@@ -78,7 +81,9 @@ class Study:
         except CorpusError as error:
             raise CorpusError(f"with one fold held out there are {error}") from error
         cascades = [example.cascade for example in test]
-        outcomes = observe(fit_model(train, recipe), cascades, recipe, self.rumor_share)
+        model, share = fit_model(train, recipe), self.rumor_share
+        scorer = Scorer(model, recipe.encodings, recipe.device, observing(share))
+        outcomes = observe(scorer, cascades, recipe.replay, share)
         if recipe.shape == VARIANTS[MODEL]:
             verdicts = baseline_verdicts(train, test, recipe.encodings, self.rumor_share)
             for outcome, labels in zip(outcomes, verdicts, strict=True):
@@ -95,5 +100,5 @@ class Study:
 def _code_digest() -> str:
     """A change to the library must not be answered with the old code's folds."""
     paths = sorted(Path(rumornet.__file__).parent.rglob("*.py"))
-    sources = [path.read_bytes() for path in paths if path.parent.name != "report"]
+    sources = [path.read_bytes() for path in paths if path.name not in _REPORTING]
     return hashlib.sha256(b"".join(sources)).hexdigest()

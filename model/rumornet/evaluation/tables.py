@@ -10,10 +10,10 @@ import rich.table
 from rich.console import Console
 
 from rumornet.evaluation.measures import Measures
-from rumornet.evaluation.variants import MODEL
+from rumornet.evaluation.variants import MODEL, SPLITS
 
 Results = dict[tuple[str, str], list[Measures]]
-"""By variant and split, one for each seed."""
+"""By variant and split, one for each seed. An existing model's name stands for a split."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,10 @@ class Table:
     title: str
     header: list[str]
     rows: list[list[str]]
+
+
+def column_title(split: str) -> str:
+    return f"{split} split" if split in SPLITS else split
 
 
 def tables(results: Results) -> list[Table]:
@@ -34,7 +38,7 @@ def tables(results: Results) -> list[Table]:
     main = [
         Table(
             section,
-            ["", *(f"{split} split" for split in splits)],
+            ["", *map(column_title, splits)],
             [
                 [name, *(_spread(values[split]) for split in splits)]
                 for name, values in rows.items()

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from rumornet.network.shape import NetworkShape
 
 MODEL = "rumorwatch"
+SPLITS = ("random", "story", "time")
 
 # The direct paths would hide what each deep part does, so the ablations start without them.
 _PAPERS = NetworkShape(direct_paths=False)

@@ -16,12 +16,12 @@ class AlarmSettings:
     false_alarm_budget: float = DEFAULT_FALSE_ALARM_BUDGET
     """The share of non-rumors that may be flagged at any of their looks."""
     rumor_share: float | None = None
-    """Of the cascades that get scored. None keeps the share that the model was trained with."""
+    """Of the cascades that get scored. None keeps the model's own."""
     threshold: float | None = None
-    """Replaces the threshold that the budget gives."""
+    """A fixed threshold, in place of the one that follows the budget."""
 
 
-def concern(probabilities: dict[str, float]) -> float:
+def risk_of(probabilities: dict[str, float]) -> float:
     """The probability of a rumor that is not known to be true."""
     return sum(probabilities.get(name, 0.0) for name in CONCERNING)
 
@@ -34,7 +34,9 @@ def rumor_weight(share: float, wanted: float | None) -> float:
 class Alarm:
     def __init__(self, manifest: Manifest, settings: AlarmSettings) -> None:
         self._classes = manifest.classes
-        self._rumor_weight = rumor_weight(manifest.rumor_share, settings.rumor_share)
+        wanted = settings.rumor_share or manifest.stream_rumor_share
+        self._rumor_weight = rumor_weight(manifest.rumor_share, wanted)
+        self.budget = None if settings.threshold else settings.false_alarm_budget
         self.threshold = settings.threshold or self._spend(manifest, settings.false_alarm_budget)
 
     def probabilities(self, row: Sequence[float]) -> dict[str, float]:
@@ -47,7 +49,7 @@ class Alarm:
 
         With too few held-out non-rumors to resolve the budget, it is the highest of them.
         """
-        peaks = sorted(concern(self.probabilities(row)) for row in manifest.non_rumor_peaks)
+        peaks = sorted(risk_of(self.probabilities(row)) for row in manifest.non_rumor_peaks)
         if not peaks:
             raise ModelError("this model saw no non-rumor to set its alarm by: give --threshold")
         rank = min(math.ceil((len(peaks) + 1) * (1 - budget)), len(peaks))

@@ -1,8 +1,8 @@
 """Which words and replies moved a verdict: gradient times input, on the model's own paths.
 
 The target is the log odds of a false or unverified rumor. A word gets its share of the TF-IDF
-classifier's scores. A reply gets its share of the reply classifier's, and its effect on the graph
-network. What BERT makes of the source as a whole is not divided among its words.
+classifiers' scores. A reply gets its share of the reply classifier's and of the dispute, and its
+effect on the graph network. What the encoders make of the source is not divided among its words.
 """
 
 import re
@@ -20,13 +20,16 @@ from rumornet.cascade.view import CascadeView
 from rumornet.encoders.text_cache import TextCache
 from rumornet.inference.alarm import CONCERNING
 from rumornet.network.calibration import Opinions
+from rumornet.network.direct import Signals
 from rumornet.network.features import Graph, batch_graphs
+from rumornet.network.fusion import crowd
 from rumornet.text.lexicon import Floats, ReplyCounts, WordCounts, tf_idf
-from rumornet.text.normalizing import normalize
+from rumornet.text.stances import STANCES, Stance
 
 # Chinese has no spaces, so it is cut into runs of a few characters.
 _WORD = re.compile(r"[\u4e00-\u9fff]{1,4}|[^\s\u4e00-\u9fff]+")
 _CACHED_SOURCES = 5000
+_WORDS_CLAIM_COLUMN = -2  # of a source's scores, which end with `Reader.claims`
 
 
 class Attribution(NamedTuple):
@@ -34,6 +37,8 @@ class Attribution(NamedTuple):
     """The start, end and weight of each word of the source."""
     replies: dict[int, float]
     """By the first node that has each text. Copies of a text count as one reply."""
+    stances: dict[int, Stance]
+    """Of every reply that was read. Empty in a model without a reader."""
 
 
 @dataclass(frozen=True)
@@ -48,9 +53,15 @@ class Weighed:
     opinions: Opinions
 
 
+def log_odds(logits: Tensor, concerning: Tensor) -> Tensor:
+    """Of the risk. `concerning` marks the classes that it adds up."""
+    return logits[:, concerning].logsumexp(1) - logits[:, ~concerning].logsumexp(1)
+
+
 class Attributor:
     def __init__(self, model: Model, replies: TextCache) -> None:
         self._network, self._lexicon, self._replies = model.network, model.lexicon, replies
+        self._reader, self._normalize = model.reader, model.normalize
         self._classes = len(model.manifest.classes)
         self._concerning = torch.tensor([name in CONCERNING for name in model.manifest.classes])
         self._words: dict[str, tuple[list[tuple[int, int]], Floats]] = {}
@@ -66,7 +77,8 @@ class Attributor:
         for index, text, gradient in zip(chosen, texts, by_words, strict=True):
             spans, scores = self._words[text]
             weights = (scores @ gradient).tolist()
-            found[index] = Attribution([(*s, w) for s, w in zip(spans, weights, strict=True)], {})
+            words = [(*span, weight) for span, weight in zip(spans, weights, strict=True)]
+            found[index] = Attribution(words, {}, self._stances(weighed.graphs[index]))
         if rows := [row for row, index in enumerate(chosen) if weighed.graphs[index].replies]:
             talking = [chosen[row] for row in rows]
             worded, felt = self._weigh_replies(weighed, talking, by_replies[rows])
@@ -79,24 +91,34 @@ class Attributor:
                     own[first] = own.get(first, in_words) + in_graph
         return found
 
+    def _stances(self, graph: Graph) -> dict[int, Stance]:
+        if not (self._reader and graph.replies):
+            return {}
+        chances = self._network.stance_part(self._replies.rows(list(graph.replies.values())))
+        likeliest = chances.argmax(1).tolist()
+        return {node: STANCES[n] for node, n in zip(graph.replies, likeliest, strict=True)}
+
     def _log_odds(self, opinions: Opinions) -> Tensor:
         logits: Tensor = self._network.calibration(opinions)
-        concerning = self._concerning.to(logits.device)
-        return (logits[:, concerning].logsumexp(1) - logits[:, ~concerning].logsumexp(1)).sum()
+        return log_odds(logits, self._concerning.to(logits.device)).sum()
 
     @torch.enable_grad()
     def _direct_gradients(self, weighed: Weighed, chosen: list[int]) -> tuple[Floats, Floats]:
-        """By the source's TF-IDF scores, and by the replies'."""
-        direct, classes, device = self._network.direct, self._classes, weighed.sources.device
-        if direct is None:
-            return np.zeros((len(chosen), classes)), np.zeros((len(chosen), classes))
-        lexical = self._network.lexical_part(weighed.sources[chosen]).requires_grad_()
-        said = torch.from_numpy(weighed.reply_scores[chosen]).to(device).requires_grad_()
-        summaries = torch.from_numpy(np.stack([weighed.graphs[index].summary for index in chosen]))
-        opinions = Opinions(*(part[chosen] for part in weighed.opinions))
-        opinions = opinions._replace(direct=direct(lexical, said, summaries.to(device)))
+        """By the scores that `_divide_sources` divides, and by the replies' TF-IDF scores."""
+        network, classes, device = self._network, self._classes, weighed.sources.device
+        columns = [*range(classes), *[_WORDS_CLAIM_COLUMN] * bool(self._reader)]
+        if network.direct is None:
+            return np.zeros((len(chosen), len(columns))), np.zeros((len(chosen), classes))
+        graphs = [weighed.graphs[index] for index in chosen]
+        batch, texts = batch_graphs(graphs, weighed.reply_scores[chosen])
+        batch = batch.to(device)
+        stances = network.stance_part(self._replies.rows(texts))[batch.reply_rows]
+        lexical = network.lexical_part(weighed.sources[chosen]).requires_grad_()
+        said = batch.reply_scores.requires_grad_()
+        direct = network.direct(Signals(lexical, said, batch.summary, crowd(stances, batch)))
+        opinions = Opinions(*(part[chosen] for part in weighed.opinions))._replace(direct=direct)
         words, replies = torch.autograd.grad(self._log_odds(opinions), (lexical, said))
-        return words[:, :classes].cpu().numpy(), replies[:, :classes].cpu().numpy()
+        return words[:, columns].cpu().numpy(), replies[:, :classes].cpu().numpy()
 
     def _divide_sources(self, texts: list[str]) -> None:
         if len(self._words) > _CACHED_SOURCES:
@@ -105,10 +127,16 @@ class Attributor:
             return
         found = [list(_WORD.finditer(text)) for text in new]
         sizes = [len(words) for words in found]
-        parts = WordCounts.of([normalize(word[0]) for words in found for word in words])
-        wholes = WordCounts.of([normalize(text) for text in new])
-        shares = _shares(parts.joined(), wholes.joined(), wholes.tf_idf(self._lexicon.idf), sizes)
-        scores = np.split(shares @ self._lexicon.weights, np.cumsum(sizes)[:-1])
+        parts = WordCounts.of([self._normalize(word[0]) for words in found for word in words])
+        wholes = WordCounts.of([self._normalize(text) for text in new])
+        classifiers = [(self._lexicon.idf, self._lexicon.weights)]
+        if self._reader:
+            classifiers.append((self._reader.idf, self._reader.word_weights[:-1, None]))
+        divided = [
+            _shares(parts.joined(), wholes.joined(), wholes.tf_idf(idf), sizes) @ weights
+            for idf, weights in classifiers
+        ]
+        scores = np.split(np.hstack(divided), np.cumsum(sizes)[:-1])
         for text, words, own in zip(new, found, scores, strict=True):
             self._words[text] = ([word.span() for word in words], own)
 

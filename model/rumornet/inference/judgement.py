@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from rumornet.inference.alarm import concern
+from rumornet.inference.alarm import risk_of
 
 AbstainReason = Literal[
     "source_missing", "source_deleted", "no_source_text", "unsupported_language", "model_error"
@@ -14,13 +14,22 @@ _RETRACTION_ODDS = 1 / 3
 
 
 class Judgement(msgspec.Struct, array_like=True, frozen=True):
-    """Either probabilities by class, or the reason that there are none."""
+    """Either probabilities by class, or the reason that there are none.
+
+    Stored by position in mail: add fields at the end, with a default.
+    """
 
     model: str
     classes: tuple[str, ...]
     threshold: float
     probabilities: dict[str, float] | None = None
     reason: AbstainReason | None = None
+    budget: float | None = None
+    """The false-alarm budget, which can raise the threshold. None where that is fixed."""
+
+    @property
+    def risk(self) -> float | None:
+        return None if self.probabilities is None else risk_of(self.probabilities)
 
     @property
     def verdict(self) -> str:
@@ -32,7 +41,7 @@ class Judgement(msgspec.Struct, array_like=True, frozen=True):
         if self.probabilities is None:
             return False
         bar = lowest_flagged(self.threshold) if was_flagged else self.threshold
-        return concern(self.probabilities) > bar
+        return risk_of(self.probabilities) > bar
 
 
 def lowest_flagged(threshold: float) -> float:

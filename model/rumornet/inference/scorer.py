@@ -4,7 +4,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+import numpy as np
 import torch
+from msgspec.structs import replace
 from threadpoolctl import ThreadpoolController
 from torch import Tensor
 
@@ -19,10 +21,11 @@ from rumornet.inference.alarm import Alarm, AlarmSettings
 from rumornet.inference.attribution import Attribution, Attributor, Weighed
 from rumornet.inference.judgement import AbstainReason, Judgement
 from rumornet.network.calibration import Opinions
-from rumornet.network.features import batch_graphs, batch_sources, graphs_of, mean_tokens
+from rumornet.network.features import batch_graphs, batch_sources, graphs_of, meanings_of
+from rumornet.text import format_1
 from rumornet.text.language import reason_to_abstain
 from rumornet.text.lexicon import ReplyCounts, WordCounts
-from rumornet.text.normalizing import normalize
+from rumornet.text.plain import plain
 
 _VIEWS_PER_BATCH = 1024
 _NODES_PER_PASS = {"cpu": 4096, "cuda": 2**18}  # on a CPU, to stay in its cache
@@ -36,6 +39,7 @@ class TextEncoder(Protocol):
 
     def sources(self, texts: Sequence[str]) -> list[Tensor]: ...
     def sentences(self, texts: Sequence[str]) -> Tensor: ...
+    def claims(self, texts: Sequence[str]) -> Tensor: ...
     def replies(self, texts: Sequence[str]) -> Tensor: ...
 
 
@@ -52,9 +56,9 @@ class Scorer:
         self.manifest = model.manifest
         self.device = device
         self.encoder = encoder
-        self._lexicon = model.lexicon
+        self._lexicon, self._reader, self._normalize = model.lexicon, model.reader, model.normalize
         self._network = model.network.to(device).eval().requires_grad_(False)
-        source_width, reply_width = self._network.source_width, self.manifest.shape.node_width
+        source_width, reply_width = self._network.source_width, self._network.reply_width
         self._sources = TextCache(self._read_sources, _CACHED_SOURCES, source_width, device)
         self._replies = TextCache(self._read_replies, _CACHED_REPLIES, reply_width, device)
         self._attributor = Attributor(model, self._replies)
@@ -67,7 +71,7 @@ class Scorer:
         ThreadpoolController().select(prefix="libscipy_openblas").limit(limits=1)
         device = choose_device(device_name)
         model = load_model(folder)
-        encoder = Encoder(model.manifest.encoder, device, precision)
+        encoder = Encoder(model.manifest.encoder, device, precision, model.reader)
         widths = (model.manifest.encoder_width, model.lexicon.topics.shape[1])
         if (encoder.width, encoder.sentence_width) != widths:
             names = f"{encoder.spec.name} and {encoder.spec.sentences}"
@@ -92,38 +96,43 @@ class Scorer:
         return results
 
     def abstention(self, reason: AbstainReason) -> Judgement:
-        manifest = self.manifest
-        return Judgement(manifest.version, manifest.classes, self.alarm.threshold, reason=reason)
+        return self._judgement(None, reason)
 
     def forget_texts(self) -> None:
         """Empty every cache that holds a text, or anything that was computed from one."""
         for cache in (self._sources, self._replies, self._attributor):
             cache.clear()
-        normalize.cache_clear()
-        reason_to_abstain.cache_clear()
+        for function in (plain, format_1.normalize, reason_to_abstain):
+            function.cache_clear()
+
+    def _judgement(
+        self, probabilities: dict[str, float] | None, reason: AbstainReason | None = None
+    ) -> Judgement:
+        manifest, alarm = self.manifest, self.alarm
+        return Judgement(
+            manifest.version, manifest.classes, alarm.threshold, probabilities, reason, alarm.budget
+        )
 
     def _reason_to_abstain(self, view: CascadeView | None) -> AbstainReason | None:
         if view is None:
             return "source_missing"
-        return reason_to_abstain(normalize(view.source_text), self.manifest.writing)
+        return reason_to_abstain(view.source_text, self.manifest.writing)
 
     def _judge(
         self, views: Sequence[CascadeView], wanted: Callable[[Judgement], bool]
     ) -> list[Explained]:
         weighed = self._weigh(views)
         rows = self._network.calibration(weighed.opinions).double().softmax(1).tolist()
-        manifest, alarm = self.manifest, self.alarm
-        judgements = [
-            Judgement(manifest.version, manifest.classes, alarm.threshold, alarm.probabilities(row))
-            for row in rows
-        ]
+        judgements = [self._judgement(self.alarm.probabilities(row)) for row in rows]
         chosen = [index for index, judgement in enumerate(judgements) if wanted(judgement)]
         found = self._attributor.attribute(weighed, chosen) if chosen else {}
         return [Explained(judged, found.get(index)) for index, judged in enumerate(judgements)]
 
     def _weigh(self, views: Sequence[CascadeView]) -> Weighed:
-        graphs = graphs_of(views)
-        sources = self._sources.rows([normalize(view.source_text) for view in views])
+        if self.manifest.format_version == 1:
+            views = [replace(view, late_replies={}) for view in views]
+        graphs = graphs_of(views, self._normalize)
+        sources = self._sources.rows([self._normalize(view.source_text) for view in views])
         # The encoder does best with all of the batch's new texts at once.
         self._replies.rows([text for graph in graphs for text in graph.replies.values()])
         counts = ReplyCounts.of([graph.replies.values() for graph in graphs])
@@ -145,7 +154,10 @@ class Scorer:
         counts = WordCounts.of(texts)
         tokens = self.encoder.sources(texts)
         sentences = self.encoder.sentences(texts).cpu().numpy()
-        scores = self._lexicon.scores(counts, mean_tokens(tokens), sentences)
+        claims = self.encoder.claims(texts)
+        scores = self._lexicon.scores(counts, meanings_of(tokens, claims), sentences)
+        if self._reader:
+            scores = np.hstack([scores, self._reader.claims(claims, counts)])
         frequencies = self._lexicon.frequencies(counts)
         rows = torch.empty(len(texts), self._network.source_width, device=self.device)
         by_length = sorted(range(len(texts)), key=lambda index: len(tokens[index]))
@@ -158,4 +170,7 @@ class Scorer:
         return rows
 
     def _read_replies(self, texts: list[str]) -> Tensor:
-        return self._network.read_replies(self.encoder.replies(texts).to(self.device))
+        vectors = self.encoder.replies(texts).to(self.device)
+        return self._network.read_replies(
+            self._reader.with_stances(vectors) if self._reader else vectors
+        )

@@ -10,14 +10,13 @@ from rumornet.encoders.spec import DEFAULT_SENTENCE_ENCODER, Precision
 from rumornet.encoders.text_cache import TextCache
 from rumornet.matching.wording import contradicts, may_agree, stems
 from rumornet.text.language import reason_to_abstain
-from rumornet.text.normalizing import normalize
-from rumornet.text.writing import Writing
+from rumornet.text.plain import plain
+from rumornet.text.writing import ENGLISH
 
 WORDING_WEIGHT = 0.4
 # benchmarks/fact_checks.py measures these: each band's least likeness, and its precision.
 BANDS = ((0.74, 0.98), (0.59, 0.87))
 
-_ENGLISH = Writing(("LATIN",), ("en",))
 _CACHED_TEXTS = 20_000
 
 
@@ -37,7 +36,7 @@ class ClaimMatcher:
         result = []
         for at in range(0, len(pairs), _CACHED_TEXTS // 2):
             part = pairs[at : at + _CACHED_TEXTS // 2]
-            vectors = self._vectors.rows([normalize(text) for pair in part for text in pair])
+            vectors = self._vectors.rows([plain(text) for pair in part for text in pair])
             cosines = (vectors[::2] * vectors[1::2]).sum(1).tolist()
             for pair, cosine in zip(part, cosines, strict=True):
                 overlap = _overlap(*pair)
@@ -56,6 +55,6 @@ def _overlap(source: str, claim: str) -> float:
     if contradicts(source, claim):
         return 0.0
     # The encoder and the guard against denials know only English.
-    if first != second and any(reason_to_abstain(normalize(t), _ENGLISH) for t in (source, claim)):
+    if first != second and any(reason_to_abstain(t, ENGLISH) for t in (source, claim)):
         return 0.0
     return may_agree(len(first & second), len(first), len(second))

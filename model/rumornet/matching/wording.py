@@ -2,7 +2,8 @@
 
 import re
 
-from rumornet.text.normalizing import normalize, own_words, words
+from rumornet.text.plain import plain
+from rumornet.text.words import words
 
 _STEM_LETTERS = 5
 _MIN_SHARED_STEMS = 2
@@ -58,4 +59,4 @@ def _stance(text: str, shared: set[str]) -> tuple[frozenset[str], bool]:
 
 
 def _wording(text: str) -> str:
-    return own_words(normalize(text))
+    return plain(text).lower()

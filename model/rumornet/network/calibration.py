@@ -28,8 +28,12 @@ class Calibration(nn.Module):
         self.deep = nn.Parameter(torch.zeros(1), requires_grad=False)
         self.sharpness = nn.Parameter(torch.zeros(5, 1), requires_grad=False)
 
+    @property
+    def deep_share(self) -> Tensor:
+        return (self.deep + _DEEP_SHARE_LOGIT).sigmoid()
+
     def forward(self, opinions: Opinions) -> Tensor:
-        logits = opinions.direct.lerp(opinions.deep, (self.deep + _DEEP_SHARE_LOGIT).sigmoid())
+        logits = opinions.direct.lerp(opinions.deep, self.deep_share)
         first, second = logits.detach().topk(2).values.split(1, 1)
         lead = (first - second).clamp(max=6) / 2 - 1
         size = (opinions.log_posts - 4).clamp(-3, 3) / 2

@@ -1,18 +1,36 @@
-"""Short paths past the deep branches: the lexicon's scores and a summary of the spread.
+"""Short paths past the deep branches, each answering the question that its signal can answer.
 
 With a few thousand cascades they are stronger than the deep branches. They are fitted apart from
 those, on out-of-fold scores, and the calibration mixes the two.
 """
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor, nn
 
+from rumornet.encoders.reader import CLAIM_FEATURES
 from rumornet.network.inputs import SUMMARY_FEATURES
+from rumornet.text.stances import STANCES
 
 _HIDDEN = 32
+_MAX_DISPUTE = 2.5  # in logits: no corpus shows what a whole crowd of denials is worth
+_SHARE_SCALE = 5.0  # a stance's share differs by a tenth or two between cascades
 
 
-class DirectPaths(nn.Module):
+class Signals(NamedTuple):
+    """A row for each look. The first two may stack several readings on a leading axis."""
+
+    lexical: Tensor
+    reply_scores: Tensor
+    summary: Tensor
+    stances: Tensor
+    """Each stance's share of the crowd. Without a reader it has no width."""
+
+
+class Paths(nn.Module):
+    """What the paths of every model format share."""
+
     def __init__(self, classes: int) -> None:
         super().__init__()
         self._classes = classes
@@ -21,20 +39,62 @@ class DirectPaths(nn.Module):
         self.spread_curved = nn.Sequential(
             nn.Linear(SUMMARY_FEATURES, _HIDDEN), nn.Tanh(), nn.Linear(_HIDDEN, classes)
         )
+
+    def _spread(self, summary: Tensor) -> Tensor:
+        summary = self.standardize(summary).clamp(-4, 4)
+        spread: Tensor = self.spread_linear(summary) + self.spread_curved(summary)
+        return spread
+
+    @staticmethod
+    def _story_signs(words: Tensor, topic: Tensor, familiarity: Tensor) -> Tensor:
+        """A story that training saw has familiar wording, and one label far ahead."""
+        return torch.cat([4 * familiarity - 2, *_lead(words), *_lead(topic)], -1)
+
+
+class DirectPaths(Paths):
+    def __init__(self, classes: int, with_reader: bool) -> None:
+        super().__init__(classes)
+        self.trust = nn.Sequential(nn.Linear(5, 8), nn.Tanh(), nn.Linear(8, 7), nn.Softplus())
+        self.claim = _from_zero(CLAIM_FEATURES, classes) if with_reader else None
+        self.dispute = _from_zero(len(STANCES), classes) if with_reader else None
+        self.prior = nn.Parameter(torch.zeros(classes))
+
+    def forward(self, signals: Signals) -> Tensor:
+        widths = [self._classes] * 4 + [1, CLAIM_FEATURES if self.claim else 0]
+        words, broad, close, topic, familiarity, claim = signals.lexical.split(widths, -1)
+        replies, reply_count = signals.reply_scores.split([self._classes, 1], -1)
+        spread = self._spread(signals.summary)
+        opinions = [words, broad, close, topic, replies * reply_count, spread]
+        opinions += [self.claim(claim)] if self.claim else []
+        # Whether there are replies must not set the trust: it would only tell the corpus.
+        trusts = self.trust(self._story_signs(words, topic, familiarity)).split(1, -1)
+        logits: Tensor = self.prior + sum(t * o for t, o in zip(trusts, opinions, strict=False))
+        if self.dispute:  # it counts the same whatever the text, which is why it carries over
+            dispute = self.dispute(_SHARE_SCALE * signals.stances)
+            logits = logits + _MAX_DISPUTE * (dispute / _MAX_DISPUTE).tanh()
+        return logits
+
+
+class Format1Paths(Paths):
+    """As models of format 1 have them. Nothing trains these."""
+
+    def __init__(self, classes: int) -> None:
+        super().__init__(classes)
         self.trust = nn.Sequential(nn.Linear(6, 8), nn.Tanh(), nn.Linear(8, 5), nn.Softplus())
 
-    def forward(self, lexical: Tensor, reply_scores: Tensor, summary: Tensor) -> Tensor:
-        """The scores may stack several readings of the same cascades on a leading axis."""
-        words, meaning, topic, familiarity = lexical.split([self._classes] * 3 + [1], -1)
-        replies, reply_count = reply_scores.split([self._classes, 1], -1)
-        # A story that training saw has familiar wording, and one label far ahead.
-        context = torch.cat([4 * familiarity - 2, *_lead(words), *_lead(topic), reply_count], -1)
-        summary = self.standardize(summary).clamp(-4, 4)
-        spread = self.spread_linear(summary) + self.spread_curved(summary)
-        in_words, in_meaning, in_topic, in_replies, in_spread = self.trust(context).split(1, -1)
-        from_text = in_words * words + in_meaning * meaning + in_topic * topic
-        logits: Tensor = from_text + in_replies * replies + in_spread * spread
+    def forward(self, signals: Signals) -> Tensor:
+        words, meaning, topic, familiarity = signals.lexical.split([self._classes] * 3 + [1], -1)
+        replies, reply_count = signals.reply_scores.split([self._classes, 1], -1)
+        context = torch.cat([self._story_signs(words, topic, familiarity), reply_count], -1)
+        opinions = [words, meaning, topic, replies, self._spread(signals.summary)]
+        logits: Tensor = (torch.stack(opinions, -1) * self.trust(context).unsqueeze(-2)).sum(-1)
         return logits
+
+
+def _from_zero(features: int, classes: int) -> nn.Linear:
+    linear = nn.Linear(features, classes, bias=False)
+    nn.init.zeros_(linear.weight)
+    return linear
 
 
 def _lead(scores: Tensor) -> tuple[Tensor, Tensor]:

@@ -1,6 +1,7 @@
 """Views and encoded texts, gathered into the network's tensors."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -16,11 +17,13 @@ from rumornet.cascade.view import KINDS, CascadeView
 from rumornet.encoders.transformer import mean_by_text
 from rumornet.network.inputs import GraphBatch, SourceBatch
 from rumornet.text.lexicon import Floats
-from rumornet.text.normalizing import normalize
+from rumornet.text.plain import plain
 
 _RETWEET = KINDS.index("retweet")
 _QUANTILES = np.array([0.1, 0.25, 0.5, 0.75, 0.9, 1.0])
 _EARLY_RANKS = np.array([1, 4, 16, 48])
+_NESTED_VOICE = 0.4  # a reply to a reply may be about that one, and not about the source
+_SILENT_VOICES = 4  # so that one reply is not a crowd
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,11 +31,13 @@ class Graph:
     features: Floats
     parents: NDArray[np.int64]
     replies: dict[int, str]
-    """Normalised text by node."""
+    """Normalised text by node. Late replies are numbered on from the last node."""
+    voices: list[float]
+    """For each reply, its share of the crowd."""
     summary: Floats
 
 
-def graphs_of(views: Sequence[CascadeView]) -> list[Graph]:
+def graphs_of(views: Sequence[CascadeView], normalize: Callable[[str], str] = plain) -> list[Graph]:
     """Computed for all the views at once; each graph depends on its own view alone."""
     forest = Forest(views)
     roots, owners, parents = forest.roots, forest.owners, forest.parents
@@ -65,11 +70,25 @@ def graphs_of(views: Sequence[CascadeView]) -> list[Graph]:
         Graph(
             features[root : root + len(view.parents)],
             own_parents[root : root + len(view.parents)],
-            {node: normalize(text) for node, text in view.replies.items()},
+            *_crowd(view, normalize),
             summary,
         )
         for view, root, summary in zip(views, roots, summaries.astype(np.float32), strict=True)
     ]
+
+
+def _crowd(
+    view: CascadeView, normalize: Callable[[str], str]
+) -> tuple[dict[int, str], list[float]]:
+    """The replies that have words, and how much each counts. Its reposts add to that."""
+    replies = {n: text for n, raw in view.all_replies().items() if (text := normalize(raw))}
+    weights = [
+        (_NESTED_VOICE if node in view.replies and view.parents[node] else 1)
+        * (1 + math.log1p(view.reposts.get(node, 0)))
+        for node in replies
+    ]
+    total = sum(weights) + _SILENT_VOICES
+    return replies, [weight / total for weight in weights]
 
 
 def _summarize(
@@ -116,11 +135,17 @@ def batch_graphs(graphs: Sequence[Graph], reply_scores: Floats) -> tuple[GraphBa
     children = np.delete(np.arange(len(parents)), roots)
     rows: dict[str, int] = {}
     replies = [
-        (root + node, rows.setdefault(text, len(rows)))
-        for graph, root in zip(graphs, roots.tolist(), strict=True)
+        (
+            rows.setdefault(text, len(rows)),
+            root + node if node < len(graph.parents) else len(parents),
+            cascade,
+        )
+        for cascade, (graph, root) in enumerate(zip(graphs, roots.tolist(), strict=True))
         for node, text in graph.replies.items()
     ]
-    reply_nodes, reply_rows = torch.tensor(replies, dtype=torch.int64).view(-1, 2).T
+    reply_rows, reply_nodes, cascade_of_reply = (
+        torch.tensor(replies, dtype=torch.int64).view(-1, 3).T
+    )
     batch = GraphBatch(
         features=torch.from_numpy(np.concatenate([graph.features for graph in graphs])),
         edges=torch.from_numpy(np.stack([parents[children], children])),
@@ -128,6 +153,8 @@ def batch_graphs(graphs: Sequence[Graph], reply_scores: Floats) -> tuple[GraphBa
         roots=torch.from_numpy(roots),
         reply_nodes=reply_nodes,
         reply_rows=reply_rows,
+        cascade_of_reply=cascade_of_reply,
+        voices=torch.tensor([voice for graph in graphs for voice in graph.voices]),
         summary=torch.from_numpy(np.stack([graph.summary for graph in graphs])),
         reply_scores=torch.from_numpy(reply_scores),
     )
@@ -137,6 +164,11 @@ def batch_graphs(graphs: Sequence[Graph], reply_scores: Floats) -> tuple[GraphBa
 def mean_tokens(tokens: Sequence[Tensor]) -> Floats:
     lengths = [len(states) for states in tokens]
     return mean_by_text(torch.cat(list(tokens)).float(), lengths).cpu().numpy()
+
+
+def meanings_of(tokens: Sequence[Tensor], claims: Tensor) -> Floats:
+    """What the lexicon's probes read: the mean token, beside the reader's vector."""
+    return np.hstack([mean_tokens(tokens), claims.cpu().numpy()])
 
 
 def batch_sources(tokens: Sequence[Tensor], frequencies: Floats, lexical: Floats) -> SourceBatch:

@@ -24,7 +24,7 @@ class SourceBatch(_Tensors):
     frequencies: Tensor
     """[sources, words, classes]: how each word leans to each label."""
     lexical: Tensor
-    """[sources, 3 * classes + 1], from `Lexicon.scores`."""
+    """From `Lexicon.scores`, and then from `Reader.claims` in a model that has a reader."""
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,13 @@ class GraphBatch(_Tensors):
     """[2, edges], parent to child."""
     cascade_of_node: Tensor
     roots: Tensor
-    reply_nodes: Tensor
-    """The nodes that have a reply text."""
     reply_rows: Tensor
-    """For each of those, its row among the encoded replies."""
+    """For each reply with a text, its row among the encoded replies."""
+    reply_nodes: Tensor
+    """For each of those, its node; one past the last node if it came too late to have one."""
+    cascade_of_reply: Tensor
+    voices: Tensor
+    """For each of those, its share of its cascade's crowd."""
     summary: Tensor
     """[cascades, SUMMARY_FEATURES]. The first is the log of the cascade's size."""
     reply_scores: Tensor

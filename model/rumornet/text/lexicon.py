@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import normalize
 
-from rumornet.text.normalizing import words
+from rumornet.text.words import words
 
 WORDS = 16
 """How many of a text's words the frequency valve is given."""
@@ -100,7 +100,11 @@ class Lexicon:
     """[2 * buckets, classes]: a linear classifier over TF-IDF."""
     bias: Floats
     probe: Floats
-    """[encoder width + 1, classes]: a linear classifier over the mean encoded token."""
+    """[meanings' width + 1, 2 * classes]: two linear classifiers over the encoded text.
+
+    The broad one is shrunk hard, to suit new stories. The close one fits those that training saw.
+    Format 1 has only the first.
+    """
     topics: Floats
     """[classes, sentence width, sentence width]: a quadratic classifier over the sentence vector.
 
@@ -124,7 +128,7 @@ class Lexicon:
         return result
 
     def scores(self, counts: WordCounts, meanings: Floats, sentences: Floats) -> Floats:
-        """[texts, 3 * classes + 1]: each classifier's scores, then how familiar the text is."""
+        """Each classifier's scores, then how familiar the text is."""
         present = counts.phrases.sign()
         seen = present @ self._seen
         familiarity = seen / np.maximum(present.getnnz(1), 1)

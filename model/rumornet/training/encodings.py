@@ -26,17 +26,21 @@ class Encodings:
         self._sources = _Store(encoder.sources, folder, "Encoding sources")
         self._sentences = _Store(encoder.sentences, folder, "Encoding sentences")
         self._replies = _Store(encoder.replies, folder, "Encoding replies")
-        stores = (self._sources, self._sentences, self._replies)
+        self._claims = _Store(encoder.claims, folder / "claims", "Reading claims")
+        stores = (self._sources, self._sentences, self._replies, self._claims)
         self.fingerprint = "".join(store.path.stem for store in stores)
 
     def sources(self, texts: Sequence[str]) -> list[Tensor]:
         return self._sources.get(texts)
 
     def sentences(self, texts: Sequence[str]) -> Tensor:
-        return torch.cat(self._sentences.get(texts)).float()
+        return self._sentences.stacked(texts)
 
     def replies(self, texts: Sequence[str]) -> Tensor:
-        return torch.cat([torch.empty(0, self.width), *self._replies.get(texts)])
+        return self._replies.stacked(texts)
+
+    def claims(self, texts: Sequence[str]) -> Tensor:
+        return self._claims.stacked(texts)
 
 
 class _Store:
@@ -64,6 +68,12 @@ class _Store:
                 missing = [text for text in wanted if not self._load(store, text)]
                 self._save(store, sorted(missing, key=len))
         return [self._loaded[text] for text in texts]
+
+    def stacked(self, texts: Sequence[str]) -> Tensor:
+        """For an encoder that gives a text one vector."""
+        if not (texts and self._width):
+            return torch.empty(len(texts), self._width)
+        return torch.cat(self.get(texts)).float()
 
     def _load(self, store: sqlite3.Connection, text: str) -> bool:
         row = store.execute("SELECT value FROM encoded WHERE key = ?", (_key(text),)).fetchone()

@@ -1,17 +1,22 @@
 """Labelled cascades, made ready for the network at several stages of their growth."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
 
 from rumornet.cascade.graph import Cascade
 from rumornet.cascade.post import Post
-from rumornet.corpora.labelled import LabelledCascade
+from rumornet.corpora.labelled import LabelledCascade, plain_reposts
 from rumornet.network.features import Graph, graphs_of
 from rumornet.progress import progress
-from rumornet.text.normalizing import normalize
+from rumornet.text.plain import plain
 from rumornet.training.encodings import Encodings
 
 _PREFIX_POSTS = (5, 10, 25, 60, 150, 400)
+_STARS = ((30, 100, 600), (100, 1000, 5000, 30_000, 120_000, 900_000))  # reposts, and ms between
+_STAR_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -29,12 +34,38 @@ def prepare(cascades: Sequence[LabelledCascade], encodings: Encodings) -> list[E
     examples = []
     for cascade in progress(cascades, "Building graphs"):
         stages = _stages(cascade.posts)
-        text = normalize(cascade.source.text)
+        text = plain(cascade.source.text)
         examples.append(Example(cascade, text, stages, _flat_stages(cascade) or stages))
-    encodings.sources([example.text for example in examples])
-    encodings.sentences([example.text for example in examples])
-    encodings.replies([text for e in examples for text in e.stages[-1].replies.values()])
+    texts = [example.text for example in examples]
+    for encode in (encodings.sources, encodings.sentences, encodings.claims):
+        encode(texts)
+    encodings.replies([t for e in examples for graph in e.stages for t in graph.replies.values()])
     return examples
+
+
+def with_borrowed_spreads(examples: Sequence[Example], seed: int) -> list[Example]:
+    """A post that came alone takes a spread at random, without its texts.
+
+    So neither the lack of a spread, nor any that it is given, says anything of its label.
+    """
+    random = np.random.default_rng(seed)
+    real = [(e.stages, e.flat_stages) for e in examples if e.cascade.real_spread]
+    source = Post("source", 0)
+    stars = [_stages([source, *plain_reposts(source, *star)]) for star in product(*_STARS)]
+    result = []
+    for example in examples:
+        if not example.cascade.real_spread:
+            if real and random.random() > _STAR_SHARE:
+                stages, flat = real[random.integers(len(real))]
+            else:
+                stages = flat = stars[random.integers(len(stars))]
+            example = replace(example, stages=_silent(stages), flat_stages=_silent(flat))
+        result.append(example)
+    return result
+
+
+def _silent(stages: list[Graph]) -> list[Graph]:
+    return [replace(graph, replies={}, voices=[]) for graph in stages]
 
 
 def _flat_stages(cascade: LabelledCascade) -> list[Graph] | None:

@@ -20,7 +20,7 @@ from rumornet.training.splits import Rows
 
 _SMOOTHING_POSTS = 1.0
 _MARGIN_TO_LOGIT = 3.0
-_PROBE_SHRINKAGE = 10.0
+_PROBE_SHRINKAGES = (10.0, 0.5)
 _TOPIC_SHRINKAGE = 0.3
 _REPLY_SHRINKAGE = 0.3
 _MAX_TOPIC_TEXTS = 8000  # their fit is cubic
@@ -85,10 +85,18 @@ def _fit_classifier(features: sparse.csr_matrix, texts: Texts) -> tuple[Floats, 
 
 
 def _fit_probe(texts: Texts) -> Floats:
-    ridge = Ridge(alpha=_PROBE_SHRINKAGE * float(texts.meanings.var(0).sum()) + 1e-6)
-    ridge.fit(texts.meanings, 2 * texts.one_hot - 1, sample_weight=texts.weights)
-    probe: Floats = np.vstack([ridge.coef_.T, ridge.intercept_]) * _MARGIN_TO_LOGIT
-    return probe
+    """Two ridge regressions on standardised meanings, which share their products."""
+    weights, targets = texts.weights[:, None], (2 * texts.one_hot - 1) * _MARGIN_TO_LOGIT
+    centre, usual = (np.average(a, 0, texts.weights) for a in (texts.meanings, targets))
+    scale = texts.meanings.std(0) + 1e-3
+    scaled = ((texts.meanings - centre) / scale * np.sqrt(weights)).astype(np.float32)
+    products, pulls = scaled.T @ scaled, scaled.T @ ((targets - usual) * np.sqrt(weights))
+    probes = []
+    for shrinkage in _PROBE_SHRINKAGES:
+        ridge = products + shrinkage * len(scale) * np.eye(len(scale))
+        slopes = linalg.solve(ridge, pulls, assume_a="pos") / scale[:, None]
+        probes.append(np.vstack([slopes, usual - centre @ slopes]))
+    return np.hstack(probes)
 
 
 def _fit_topics(texts: Texts) -> Floats:

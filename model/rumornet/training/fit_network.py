@@ -54,11 +54,12 @@ def fit_network(
         if epoch - best_epoch > _PATIENCE:
             continue
         for batch in np.array_split(random.permutation(rows), steps):
-            looks = [[_draw_stage(data.examples[row], random)] for row in batch]
+            looks = [_draw_looks(data.examples[row], random) for row in batch]
             as_new = random.random(len(batch)) < NEW_STORY_SHARE
             opinions, autoencoder_loss = data.weigh(network, batch, as_new, looks)
             optimizer.zero_grad()
-            (data.loss(opinions.deep, batch) + autoencoder_loss).backward()
+            owners = np.repeat(batch, list(map(len, looks)))
+            (data.loss(opinions.deep, owners) + autoencoder_loss).backward()
             torch.nn.utils.clip_grad_norm_(learning, 2.0)
             optimizer.step()
             averaged.update_parameters(network)
@@ -72,9 +73,10 @@ def fit_network(
     return best
 
 
-def _draw_stage(example: Example, random: np.random.Generator) -> Graph:
+def _draw_looks(example: Example, random: np.random.Generator) -> list[Graph]:
     stages = example.flat_stages if random.random() < _FLAT_SHARE else example.stages
-    return stages[-1 if random.random() < _WHOLE_CASCADE_SHARE else random.integers(len(stages))]
+    drawn = stages[-1 if random.random() < _WHOLE_CASCADE_SHARE else random.integers(len(stages))]
+    return [drawn] if example.cascade.real_spread else [stages[0], drawn]
 
 
 def _validate(network: RumorNet, data: TrainingSet, validation: Validation) -> list[HeldOut]:
@@ -88,7 +90,7 @@ def _weigh_stages(network: RumorNet, data: TrainingSet, rows: Rows, as_new: bool
     """The opinions at every other stage of each cascade."""
     opinions, origins = [], []
     for batch in np.array_split(rows, -(-len(rows) // _BATCH)):
-        looks = [data.examples[row].stages[::-2] for row in batch]
+        looks = [data.examples[row].stages[::-2][::-1] for row in batch]
         opinions.append(data.weigh(network, batch, np.full(len(batch), as_new), looks)[0])
         origins.append(np.repeat(batch, [len(graphs) for graphs in looks]))
     joined = Opinions(*map(torch.cat, zip(*opinions, strict=True)))

@@ -12,6 +12,16 @@ TWO_CLASSES = ("non-rumor", "rumor")
 MIN_CASCADES_PER_SIDE = 20
 
 
+def check_use_of_true(cascades: Sequence[LabelledCascade]) -> None:
+    """Many sheets say `true` of a post that is fine. Learnt as it stands, that inverts them."""
+    labels = {cascade.label for cascade in cascades}
+    if "true" in labels and "non-rumor" not in labels:
+        raise CorpusError(
+            "some labels are `true` and none is `non-rumor`. Here `true` means a rumor that proved "
+            "true. If yours means a post that is no rumor, add --map-label true=non-rumor"
+        )
+
+
 def as_rumor_or_not(cascades: Sequence[LabelledCascade]) -> list[LabelledCascade]:
     return [c if c.label == "non-rumor" else replace(c, label="rumor") for c in cascades]
 

@@ -30,7 +30,7 @@ _LIKE_FOR_LIKE_SHOWINGS = 3.0
 _CLAIM_SHOWINGS = 0.35
 _NOTE_SHOWINGS = 0.2
 _WRAPPED_SHOWINGS = 0.06
-_STANCE_SHOWINGS = {
+_STANCE_SHOWINGS: dict[str, dict[str, float]] = {
     "stance_rumoureval": dict(zip(STANCES, (1.5, 2.5, 2.0, 0.8), strict=True)),
     "stance_covid": dict(zip(STANCES, (0.2, 1.2, 0.5, 0.2), strict=True)),
 }
@@ -60,7 +60,7 @@ class Lesson(NamedTuple):
 
 
 def read_lessons(folder: Path, apart_from: Sequence[str], seed: int) -> list[Lesson]:
-    """No claim is like a text in `apart_from`, so those can measure a model that has this reader."""
+    """No claim is like a text in `apart_from`, so those stay fit to measure a model by."""
     lessons = [*_of_sources(folder, random.Random(seed)), *_of_replies(folder), *_made_up()]
     lessons = [lesson._replace(text=text) for lesson in lessons if (text := plain(lesson.text))]
     if not apart_from:

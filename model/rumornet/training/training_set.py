@@ -9,10 +9,14 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from rumornet.corpora.labelled import LabelledCascade
+from rumornet.encoders.reader import Reader
+from rumornet.inference.alarm import CONCERNING
+from rumornet.inference.attribution import log_odds
 from rumornet.network.calibration import Opinions
-from rumornet.network.features import Graph, batch_graphs, batch_sources, mean_tokens
-from rumornet.network.fusion import RumorNet
+from rumornet.network.features import Graph, batch_graphs, batch_sources, meanings_of
+from rumornet.network.fusion import RumorNet, crowd
 from rumornet.text.lexicon import Floats, ReplyCounts, WordCounts
+from rumornet.text.stances import STANCES
 from rumornet.training.encodings import Encodings
 from rumornet.training.examples import Example
 from rumornet.training.fit_lexicon import Texts, out_of_fold
@@ -20,20 +24,31 @@ from rumornet.training.splits import Rows, has_stories, random_folds, story_fold
 
 NEW_STORY_SHARE = 0.2
 _LEXICON_FOLDS = 10
+_MANY_CASCADES = 3000
+_MAX_WEIGHT = 4.0
+_FALL_PENALTY = 3.0
 
 
 class TrainingSet:
     """Each source is read twice: as part of a story that the lexicon knows, and of a new one."""
 
     def __init__(
-        self, examples: Sequence[Example], encodings: Encodings, classes: Sequence[str], seed: int
+        self,
+        examples: Sequence[Example],
+        encodings: Encodings,
+        reader: Reader | None,
+        classes: Sequence[str],
+        seed: int,
     ) -> None:
         self.examples = examples
         self.cascades = [example.cascade for example in examples]
         self.labels = np.array([classes.index(cascade.label) for cascade in self.cascades])
         self.weights = corpus_blind_weights(self.cascades)
-        self._encodings = encodings
-        self._tokens = encodings.sources([example.text for example in examples])
+        self._borrowed = np.array([not cascade.real_spread for cascade in self.cascades])
+        self._concerning = torch.tensor([name in CONCERNING for name in classes])
+        self._encodings, self._reader = encodings, reader
+        texts = [example.text for example in examples]
+        self._tokens, claims = encodings.sources(texts), encodings.claims(texts)
         graphs = [graph for example in examples for graph in example.stages]
         looks = ReplyCounts.of([graph.replies.values() for graph in graphs])
         counts = np.array([len(example.stages) for example in examples])
@@ -41,26 +56,39 @@ class TrainingSet:
         flat = [graph for example in examples for graph in example.flat_stages]
         self._look_rows = {g: row for part in (graphs, flat) for row, g in enumerate(part)}
         self.texts = Texts(
-            WordCounts.of([example.text for example in examples]),
+            WordCounts.of(texts),
             looks.select(counts.cumsum() - 1),
-            mean_tokens(self._tokens),
-            encodings.sentences([example.text for example in examples]).numpy(),
+            meanings_of(self._tokens, claims),
+            encodings.sentences(texts).numpy(),
             np.eye(len(classes))[self.labels],
             self.weights,
         )
         splits = [random_folds, story_folds] if has_stories(self.cascades) else [random_folds]
+        folds = _LEXICON_FOLDS if len(examples) < _MANY_CASCADES else _LEXICON_FOLDS // 2
         readings = [
-            out_of_fold(self.texts, looks, owners, split(self.cascades, _LEXICON_FOLDS, seed))
+            out_of_fold(self.texts, looks, owners, split(self.cascades, folds, seed))
             for split in splits
         ]
         known, new = readings[0], readings[-1]
         self._frequencies = np.stack([known.frequencies, new.frequencies])
-        self.scores = np.stack([known.scores, new.scores])
+        said = [reader.claims(claims, self.texts.counts)] if reader else []
+        self.scores = np.stack([np.hstack([reading.scores, *said]) for reading in (known, new)])
         self._reply_scores = np.stack([known.reply_scores, new.reply_scores])
 
     def reply_scores(self, graphs: Sequence[Graph]) -> Floats:
         """[2, graphs, classes + 1]: as a known story's, then as a new one's."""
         return self._reply_scores[:, [self._look_rows[graph] for graph in graphs]]
+
+    def stances(self, graphs: Sequence[Graph]) -> Tensor:
+        """[graphs, stances]: each one's share of the crowd."""
+        if not self._reader:
+            return torch.empty(len(graphs), 0)
+        batch, texts = batch_graphs(graphs, np.empty(0))
+        return crowd(self._encoded_replies(texts)[:, -len(STANCES) :][batch.reply_rows], batch)
+
+    def _encoded_replies(self, texts: Sequence[str]) -> Tensor:
+        vectors = self._encodings.replies(texts)
+        return self._reader.with_stances(vectors) if self._reader else vectors
 
     def weigh(
         self,
@@ -77,17 +105,26 @@ class TrainingSet:
         seen, counts = [graph for graphs in looks for graph in graphs], list(map(len, looks))
         said = self.reply_scores(seen)[np.repeat(reading[0], counts), np.arange(len(seen))]
         graphs, texts = batch_graphs(seen, said)
-        replies = network.read_replies(self._encodings.replies(texts).to(device))
+        replies = network.read_replies(self._encoded_replies(texts).to(device))
         repeats = torch.tensor(counts, device=device)
         read = network.read_sources(sources).repeat_interleave(repeats, 0)
         opinions = network.weigh(read, replies, graphs.to(device))
         return opinions, network.valve.vae.loss(sources.frequencies)
 
     def loss(self, logits: Tensor, rows: Rows) -> Tensor:
-        """Cross entropy. A cascade counts the same however often `rows` names it."""
+        """Cross entropy. A cascade counts the same however often `rows` names it.
+
+        Its looks must be together, the smallest first. A borrowed spread's growth is mere reposts,
+        so a risk that falls with it is penalised too.
+        """
         labels = torch.from_numpy(self.labels[rows]).to(logits.device)
         weights = torch.from_numpy(self.weights[rows] / np.bincount(rows)[rows]).to(logits)
         losses = torch.nn.functional.cross_entropy(logits, labels, reduction="none")
+        if (borrowed := self._borrowed[rows]).any():
+            odds = log_odds(logits, self._concerning.to(logits.device))
+            firsts = np.maximum.accumulate(np.arange(len(rows)) * (np.diff(rows, prepend=-1) != 0))
+            falls = (odds[firsts] - odds).relu() * torch.from_numpy(borrowed).to(logits)
+            losses = losses + _FALL_PENALTY * falls.square()
         return losses @ weights / weights.sum()
 
 
@@ -97,5 +134,11 @@ def corpus_blind_weights(cascades: Sequence[LabelledCascade]) -> Floats:
     corpora = Counter(cascade.corpus for cascade in cascades)
     both = Counter((cascade.corpus, cascade.label) for cascade in cascades)
     expected = np.array([labels[c.label] * corpora[c.corpus] / len(cascades) for c in cascades])
-    weights: Floats = expected / [both[c.corpus, c.label] for c in cascades]
+    ideal = expected / [both[c.corpus, c.label] for c in cascades]
+    # A handful must not stand for a whole label, so the corpus's other rumors make up the rest.
+    weights: Floats = np.minimum(ideal, _MAX_WEIGHT)
+    _, sides = np.unique(
+        [f"{c.corpus} {c.label == 'non-rumor'}" for c in cascades], return_inverse=True
+    )
+    weights *= (np.bincount(sides, ideal) / np.bincount(sides, weights))[sides]
     return weights

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 
-from rumornet.bundle.reader import Reader
+from rumornet.encoders.reader import Reader
 from rumornet.progress import progress
 from rumornet.text.lexicon import Floats, WordCounts, inverse_frequencies
 from rumornet.text.stances import ROLES, STANCES
@@ -103,7 +103,7 @@ def _thinned(tokens: list[int], random: np.random.Generator) -> Tensor:
     """A long text loses a few tokens at each showing, so that no one word can carry it."""
     kept = (random.random(len(tokens)) > _DROPPED_TOKENS) | (len(tokens) < 20)
     kept[[0, -1]] = True
-    return torch.tensor(tokens)[kept]
+    return torch.from_numpy(np.array(tokens)[kept])
 
 
 def _loss(logits: Tensor, answers: Tensor) -> Tensor:

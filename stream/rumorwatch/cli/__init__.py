@@ -31,6 +31,7 @@ class _Commands(click.Group):
         files.score,
         files.sample,
         files.schema,
+        models.tune,
         models.train,
         models.evaluate,
     ],

@@ -117,6 +117,12 @@ device = option(
     default="auto",
     help="Where the model runs; auto takes CUDA when there is one.",
 )
+precision = option(
+    "--precision",
+    type=click.Choice(["auto", "bfloat16", "float32"]),
+    default="auto",
+    help="auto is the fast path; the others run the encoders with transformers alone.",
+)
 speed = option("--speed", type=POSITIVE, help="Replay at this many times the posts' own pace.")
 
 _SCORING = (
@@ -146,13 +152,13 @@ _alarm = gathered(
         "--false-alarm-budget",
         type=_PROPER_SHARE,
         default=AlarmSettings.false_alarm_budget,
-        help="The share of non-rumors that may ever be flagged. It sets the threshold.",
+        help="The share of non-rumors that may ever be flagged. The threshold follows it.",
     ),
     rumor_share,
     option(
         "--threshold",
         type=_PROPER_SHARE,
-        help="Flag when P(false) + P(unverified) passes this, whatever the budget.",
+        help="Flag when the risk passes this, whatever the budget.",
     ),
 )
 scoring = gathered(
@@ -160,12 +166,7 @@ scoring = gathered(
     "scoring",
     model,
     device,
-    option(
-        "--precision",
-        type=click.Choice(["auto", "bfloat16", "float32"]),
-        default="auto",
-        help="auto is the fast path; the others run the encoders with transformers alone.",
-    ),
+    precision,
     _alarm,
 )
 _TIMERS = (

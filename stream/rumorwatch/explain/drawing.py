@@ -59,10 +59,11 @@ def drawn_part(tree: nx.DiGraph, top: str) -> nx.DiGraph:
     return tree.subgraph(order[:MAX_DRAWN_POSTS])
 
 
-def probability_lines(alerts: Sequence[Alert]) -> dict[str, list[tuple[float, float]]]:
-    """For each class, points with x and y from 0 to 1. An abstention has none."""
-    lines: dict[str, list[tuple[float, float]]] = {}
+def risk_lines(alerts: Sequence[Alert]) -> dict[str, list[tuple[float, float]]]:
+    """The risk and the threshold, as points with x and y from 0 to 1. An abstention has none."""
+    lines: dict[str, list[tuple[float, float]]] = {"risk": [], "threshold": []}
     for number, alert in enumerate(alerts):
-        for name, probability in (alert.probabilities or {}).items():
-            lines.setdefault(name, []).append(((number + 0.5) / len(alerts), probability))
+        if alert.risk is not None:
+            lines["risk"].append(((number + 0.5) / len(alerts), alert.risk))
+            lines["threshold"].append(((number + 0.5) / len(alerts), alert.threshold))
     return lines

@@ -9,9 +9,9 @@ import networkx as nx
 
 from rumornet.inference.attribution import Attribution
 from rumorwatch.explain.case import Case
-from rumorwatch.explain.drawing import drawn_part, probability_lines, radial_layout
+from rumorwatch.explain.drawing import drawn_part, radial_layout, risk_lines
 from rumorwatch.local.display import duration
-from rumorwatch.scoring.judge import Judge
+from rumorwatch.scoring.judge import Judge, dispute_of
 
 _KEY_REPLIES = 6
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -26,10 +26,13 @@ _templates = jinja2.Environment(
 
 def render_page(case: Case, judge: Judge) -> str:
     cascade, tree = case.cascade, case.tree()
-    ((judgement, moved),) = judge.scorer.explain([cascade.view()], lambda _: True)
-    moved = moved or Attribution([], {})
-    shown = cascade.earliest()
-    weighed = [(shown[node - 1], weight) for node, weight in moved.replies.items()]
+    view = cascade.view()
+    ((judgement, moved),) = judge.scorer.explain([view], lambda _: True)
+    moved = moved or Attribution([], {}, {})
+    shown = cascade.shown()
+    weighed = [
+        (shown[node - 1], weight, moved.stances.get(node)) for node, weight in moved.replies.items()
+    ]
     replies = sorted(weighed, key=lambda reply: -abs(reply[1]))[:_KEY_REPLIES]
     drawn = drawn_part(tree, case.cascade_id)
     levels = [len(level) for level in nx.bfs_layers(tree, case.cascade_id)]
@@ -39,11 +42,12 @@ def render_page(case: Case, judge: Judge) -> str:
         judgement=judgement,
         pieces=list(_pieces(cascade.source.text if cascade.source else "", moved)),
         replies=replies,
-        key_ids={post.id for post, _ in replies},
+        dispute=dispute_of(view, moved) if view else None,
+        key_ids={post.id for post, *_ in replies},
         tree=tree,
         drawn=drawn,
         dots=radial_layout(drawn, case.cascade_id),
-        lines=probability_lines(case.alerts),
+        lines=risk_lines(case.alerts),
         depth=len(levels) - 1,
         breadth=max(levels),
         duration=duration,

@@ -7,6 +7,7 @@ import msgspec
 from rumornet.cascade.post import Kind, Post
 from rumorwatch.formats import posts
 from rumorwatch.formats.errors import Ignored
+from rumorwatch.formats.extras import strings_at, with_extras
 from rumorwatch.formats.times import epoch_ms
 
 _POST, _REPOST = "app.bsky.feed.post", "app.bsky.feed.repost"
@@ -85,14 +86,23 @@ def _from_commit(fields: Any, did: str, seen_ms: int) -> list[Post]:
         subject = record.subject.uri if record.subject else None
         via = record.via.uri if record.via else None
         return [posts.post(uri, seen_ms, "retweet", via or subject, None, via and subject)]
+    text = _shown_text(record.text, commit.record.get("embed"))
     if commit.operation == "update":
-        return [posts.edit(uri, seen_ms, record.text)]
+        return [posts.edit(uri, seen_ms, text)]
     if record.reply:
         parent, root = record.reply.parent.uri, record.reply.root.uri
-        return [posts.post(uri, seen_ms, "reply", parent, record.text, root)]
+        return [posts.post(uri, seen_ms, "reply", parent, text, root)]
     quoted = _quoted_post(record.embed)
     kind: Kind = "quote" if quoted else "post"
-    return [posts.post(uri, seen_ms, kind, quoted, record.text)]
+    return [posts.post(uri, seen_ms, kind, quoted, text)]
+
+
+def _shown_text(text: str | None, embed: Any) -> str | None:
+    if not isinstance(embed, dict):
+        return text
+    embeds = [embed, embed.get("media")]  # the second, in a quote with media
+    paths = (("external", "title"), ("images", "alt"), ("alt",))
+    return with_extras(text, *(strings_at(embeds, *path) for path in paths))
 
 
 def _quoted_post(embed: _Reference | None) -> str | None:

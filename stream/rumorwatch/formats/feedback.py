@@ -57,7 +57,7 @@ def _to_check(feedback: Feedback, version: tuple[int, int, int]) -> FactCheck:
         for named in (feedback.id, feedback.cascade_id)
     )
     text = kept_text(feedback.text).strip() or None
-    label = None if feedback.label is None else _label(str(feedback.label))
+    label = None if feedback.label is None else parse_label(str(feedback.label))
     if not (cascade_id or text or (own_id and label is None)):
         raise ValueError("there is neither a cascade_id nor a text")
     if len(feedback.reference or "") > _MAX_REFERENCE_CHARS:
@@ -69,7 +69,7 @@ def _to_check(feedback: Feedback, version: tuple[int, int, int]) -> FactCheck:
     return FactCheck(key, version, label, cascade_id, text, feedback.reference)
 
 
-def _label(spelling: str) -> Label:
+def parse_label(spelling: str) -> Label:
     name = re.sub(r"^non[ _]?r", "non-r", spelling.strip().lower().replace("rumour", "rumor"))
     if name not in _LABELS:
         raise ValueError(f"unknown label {spelling[:40]!r}; use one of {', '.join(_LABELS)}")

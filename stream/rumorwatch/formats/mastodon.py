@@ -8,6 +8,7 @@ import msgspec
 from rumornet.cascade.post import Kind, Post
 from rumorwatch.formats import posts
 from rumorwatch.formats.errors import Ignored
+from rumorwatch.formats.extras import strings_at, with_extras
 from rumorwatch.formats.json_text import parse_json
 from rumorwatch.formats.posts import Id
 from rumorwatch.formats.times import epoch_ms
@@ -27,6 +28,9 @@ class _Status(msgspec.Struct):
     in_reply_to_id: Id | None = None
     reblog: "_Status | None" = None
     quote: "_Quote | None" = None
+    spoiler_text: Any = None
+    card: Any = None
+    media_attachments: Any = None
 
 
 class _Quote(msgspec.Struct):
@@ -62,7 +66,7 @@ def decode(record: dict[str, Any], default_ms: int) -> list[Post]:
 def _with_embedded(status: _Status, default_ms: int) -> list[Post]:
     quote = status.quote or _Quote()
     embedded = status.reblog or quote.quoted_status
-    found = _with_embedded(embedded, default_ms) if embedded and embedded.content else []
+    found = _with_embedded(embedded, default_ms) if embedded and _shown_text(embedded) else []
     quoted_id = quote.quoted_status.id if quote.quoted_status else quote.quoted_status_id
     edges: list[tuple[Kind, Id | None]] = [
         ("retweet", status.reblog.id if status.reblog else None),
@@ -71,11 +75,20 @@ def _with_embedded(status: _Status, default_ms: int) -> list[Post]:
     ]
     kind, parent = next((edge for edge in edges if edge[1] is not None), None) or ("post", None)
     at_ms = epoch_ms(status.created_at) if status.created_at else default_ms
-    text = _without_tags(status.content or "")
+    text = _shown_text(status)
     found.append(posts.post(status.id, at_ms, kind, parent, text))
     if status.edited_at and kind != "retweet":
         found.append(posts.edit(status.id, epoch_ms(status.edited_at), text))
     return found
+
+
+def _shown_text(status: _Status) -> str:
+    return with_extras(
+        _without_tags(status.content or ""),
+        strings_at(status.spoiler_text),
+        strings_at(status.card, "title"),
+        strings_at(status.media_attachments, "description"),
+    )
 
 
 def _without_tags(content: str) -> str:

@@ -8,6 +8,7 @@ from rumornet.cascade.post import Post
 from rumornet.cascade.twitter_status import Status
 from rumorwatch.formats import posts
 from rumorwatch.formats.errors import Ignored
+from rumorwatch.formats.extras import link_titles, strings_at, with_extras
 from rumorwatch.formats.times import epoch_ms
 
 _STATUS_FIELDS = frozenset(
@@ -50,7 +51,13 @@ def _with_embedded(status: Status, default_ms: int) -> list[Post]:
     # `timestamp_ms` is left alone: embedded copies lack it, and would then disagree.
     at_ms = epoch_ms(status.created_at) if status.created_at else default_ms
     first_id = status.edit_history.initial_tweet_id if status.edit_history else status.post_id
-    found.append(posts.post(first_id, at_ms, *status.edge(), status.whole_text))
+    whole = status.extended_tweet or status
+    text = with_extras(
+        status.whole_text,
+        link_titles(whole.entities, "urls", "unwound", "title"),
+        strings_at(whole.extended_entities, "media", "ext_alt_text"),
+    )
+    found.append(posts.post(first_id, at_ms, *status.edge(), text))
     if first_id != status.post_id and not status.retweeted_status:
-        found.append(posts.edit(first_id, at_ms, status.whole_text, status.post_id))
+        found.append(posts.edit(first_id, at_ms, text, status.post_id))
     return found

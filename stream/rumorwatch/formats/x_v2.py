@@ -8,6 +8,7 @@ import msgspec
 from rumornet.cascade.post import Kind, Post
 from rumorwatch.formats import posts
 from rumorwatch.formats.errors import Ignored, Rejected
+from rumorwatch.formats.extras import link_titles, strings_at, with_extras
 from rumorwatch.formats.posts import Id
 from rumorwatch.formats.times import epoch_ms
 
@@ -47,11 +48,14 @@ class _Tweet(msgspec.Struct):
     referenced_posts: "list[_Tweet] | None" = None
     edit_history_tweet_ids: list[Id] | None = None
     edit_history_post_ids: list[Id] | None = None
+    entities: Any = None
+    attachments: Any = None
 
 
 class _Includes(msgspec.Struct):
     tweets: list[dict[str, Any]] = []
     posts: list[dict[str, Any]] = []
+    media: Any = None
 
 
 class _Envelope(msgspec.Struct):
@@ -76,7 +80,7 @@ def decode(record: dict[str, Any], default_ms: int) -> list[Post]:
         return _from_envelope(msgspec.convert(record, _Envelope), default_ms)
     tweet = msgspec.convert(record, _Tweet)
     if "action" not in record:
-        return list(_with_flattened(tweet, default_ms))
+        return list(_with_flattened(tweet, default_ms, {}))
     if record["action"] == "delete":  # a line of a batch compliance job
         return [posts.delete(tweet.id)]
     raise Ignored("notice")
@@ -86,11 +90,17 @@ def _from_envelope(envelope: _Envelope, default_ms: int) -> list[Post]:
     data, includes = envelope.data or [], envelope.includes or _Includes()
     # A referenced post with no text is a stub, which must not stand in for the real one.
     included = [item for item in (*includes.tweets, *includes.posts) if item.get("text")]
+    alt_texts = {
+        key: text
+        for medium in (includes.media if isinstance(includes.media, list) else ())
+        for key in strings_at(medium, "media_key")
+        for text in strings_at(medium, "alt_text")
+    }
     found: list[Post] = []
     problem: Rejected | None = None
     for item in (*included, *([data] if isinstance(data, dict) else reversed(data))):
         try:
-            found += _from_item(item, default_ms)
+            found += _from_item(item, default_ms, alt_texts)
         except Rejected as rejected:
             problem = rejected
         except ValueError as error:
@@ -104,9 +114,9 @@ def _from_envelope(envelope: _Envelope, default_ms: int) -> list[Post]:
     return found
 
 
-def _from_item(item: dict[str, Any], default_ms: int) -> list[Post]:
+def _from_item(item: dict[str, Any], default_ms: int, alt_texts: dict[str, str]) -> list[Post]:
     if "id" in item and ("text" in item or not _POST_FIELDS.isdisjoint(item)):
-        return list(_with_flattened(msgspec.convert(item, _Tweet), default_ms))
+        return list(_with_flattened(msgspec.convert(item, _Tweet), default_ms, alt_texts))
     if "delete" in item:
         deletion = msgspec.convert(item["delete"], _Deletion)
         return [posts.delete(gone.id) for gone in (deletion.tweet, deletion.post) if gone]
@@ -115,15 +125,20 @@ def _from_item(item: dict[str, Any], default_ms: int) -> list[Post]:
     return []
 
 
-def _with_flattened(tweet: _Tweet, default_ms: int) -> Iterator[Post]:
+def _with_flattened(tweet: _Tweet, default_ms: int, alt_texts: dict[str, str]) -> Iterator[Post]:
     references = tweet.referenced_tweets or tweet.referenced_posts or []
     for reference in references:
         if reference.text:
-            yield from _with_flattened(reference, default_ms)
+            yield from _with_flattened(reference, default_ms, alt_texts)
     edges = ((kind, r.id) for name, kind in _EDGES.items() for r in references if r.type == name)
     kind, parent = next(edges, None) or ("post", None)
     note = tweet.note_tweet or tweet.note_post
-    text = note.text if note else tweet.text
+    text = with_extras(
+        note.text if note else tweet.text,
+        link_titles(tweet.entities, "urls", "title"),
+        strings_at(tweet.attachments, "media", "alt_text"),  # as twarc2 flattens it
+        (alt_texts.get(key, "") for key in strings_at(tweet.attachments, "media_keys")),
+    )
     at_ms = epoch_ms(tweet.created_at) if tweet.created_at else default_ms
     first_id = (tweet.edit_history_tweet_ids or tweet.edit_history_post_ids or [tweet.id])[0]
     # Only a reply's conversation starts at one of its ancestors.

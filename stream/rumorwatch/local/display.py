@@ -10,10 +10,8 @@ from rich.text import Text
 
 from rumorwatch.pipeline.alert import Alert
 
-_ROW = "{:<20} {:<8} {:>6} {:>6}  {:<10} {:>5}  {:<9} {:>7}  {}"
-_HEADER = _ROW.format(
-    "cascade", "trigger", "posts", "age", "verdict", "conf.", "status", "latency", ""
-)
+_ROW = "{:<9} {:>4}  {:<20} {:<8} {:>6} {:>6}  {:<25} {:>7}  {}"
+_HEADER = _ROW.format("status", "risk", "cascade", "trigger", "posts", "age", "why", "latency", "")
 _STYLES = {"raised": "bold red", "upheld": "red", "retracted": "yellow", "watching": ""}
 
 log = logging.getLogger(__name__)
@@ -54,16 +52,26 @@ class AlertPrinter:
 
     def _row(self, alert: Alert) -> str:
         return _ROW.format(
+            alert.status,
+            "" if alert.risk is None else f"{alert.risk:.0%}",
             alert.cascade_id,
             f"{alert.checkpoint:.0%}" if alert.checkpoint else alert.trigger,
             f"{alert.posts:,}",
             duration(alert.cascade_age_s),
-            alert.verdict,
-            "" if alert.confidence is None else f"{alert.confidence:.0%}",
-            alert.status,
+            _why(alert),
             f"{alert.latency_ms / 1000:.2f}s",
-            alert.reason or alert.text or self._source_texts.get(alert.cascade_id, ""),
+            alert.text or self._source_texts.get(alert.cascade_id, ""),
         )
+
+
+def _why(alert: Alert) -> str:
+    """The model's likeliest class is left out: beside a low risk, `false` would accuse."""
+    evidence = alert.evidence
+    if evidence and evidence.fact_check:
+        return f"{alert.basis.replace('_', '-')}: {evidence.fact_check.label}"
+    if evidence and (dispute := evidence.dispute) and dispute.deny + dispute.query:
+        return f"{dispute.deny} deny, {dispute.query} query"
+    return alert.reason or ("its wording" if alert.flagged else "")
 
 
 def duration(seconds: float) -> str:

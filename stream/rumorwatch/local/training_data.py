@@ -9,27 +9,42 @@ from msgspec.structs import replace
 from rumornet.cascade.post import AMENDMENTS
 from rumornet.corpora import is_corpus, read_corpus
 from rumornet.corpora.labelled import LabelledCascade
+from rumornet.corpora.posts import Part, is_posts, read_lone_posts, with_crawled_replies
 from rumorwatch.errors import InputError
 from rumorwatch.local.file_run import FileRun
-from rumorwatch.sources.checks import standing_labels
+from rumorwatch.sources.checks import LabelMap, standing_labels
 from rumorwatch.sources.inputs import read_sources
+from rumorwatch.sources.sheets import read_sheet
 
 log = logging.getLogger(__name__)
 
 
-def read_labelled(sources: Sequence[Path], labels: Path | None) -> list[LabelledCascade]:
-    """Whatever is not a corpus is events, which `labels` labels."""
-    events = [source for source in sources if not is_corpus(source)]
-    if events and labels is None:
-        raise InputError(f"{events[0]} is not an unpacked corpus, and events need --labels FILE")
-    if labels and not events:
+def read_labelled(
+    sources: Sequence[Path], labels: Path | None, label_map: LabelMap, part: Part
+) -> list[LabelledCascade]:
+    """Whatever is not a corpus is events, which `labels` labels, or else a sheet.
+
+    `part` is what to take of a folder of lone posts.
+    """
+    corpora = [source for source in sources if is_corpus(source)]
+    lone = [source for source in sources if is_posts(source)]
+    own = [source for source in sources if source not in (*corpora, *lone)]
+    if labels and not own:
         raise InputError("--labels needs a file of events; a corpus has its own labels")
-    own = _label_events(events, labels) if labels else []
-    return [*own, *(c for source in sources if source not in events for c in read_corpus(source))]
+    if labels:
+        cascades = _label_events(own, labels, label_map)
+    elif folder := next((source for source in own if source.is_dir()), None):
+        raise InputError(f"{folder} is not an unpacked corpus, and events need --labels FILE")
+    else:
+        cascades = [cascade for sheet in own for cascade in read_sheet(sheet, label_map)]
+    cascades += [cascade for corpus in corpora for cascade in read_corpus(corpus)]
+    for folder in lone:
+        cascades = with_crawled_replies(cascades, folder) + read_lone_posts(folder, part)
+    return cascades
 
 
-def _label_events(events: Sequence[Path], path: Path) -> list[LabelledCascade]:
-    if not (labels := standing_labels(path)):
+def _label_events(events: Sequence[Path], path: Path, label_map: LabelMap) -> list[LabelledCascade]:
+    if not (labels := standing_labels(path, label_map)):
         raise InputError(f"no label in {path} has a cascade_id")
     cascades = FileRun.cascades(read_sources(events, but=[path]))
     labelled, unmatched = [], []
@@ -37,6 +52,8 @@ def _label_events(events: Sequence[Path], path: Path) -> list[LabelledCascade]:
         cascade = cascades.get(cascade_id)
         if cascade is None or cascade.source is None or cascade.deleted(cascade_id):
             unmatched.append(cascade_id)
+        elif cascade.size == 1:
+            labelled.append(LabelledCascade.lone(cascade.source, str(check.label), "own", story))
         else:
             posts = [
                 replace(post, parent_id=cascade.parent_of(post))

@@ -49,6 +49,7 @@ class Alert(msgspec.Struct, frozen=True, kw_only=True):
     confidence: float | None
     probabilities: dict[str, float] | None
     rumor_probability: float | None
+    risk: float | None = None
     flagged: bool
     threshold: float
     status: Status
@@ -76,7 +77,7 @@ def decide(scored: Scored, was_flagged: bool, had: Finding | None, now_ms: int) 
     evidence = None
     if (found := scored.evidence) and (flagged or finding):
         cited = Citation(finding.key, finding.label, finding.reference) if finding else None
-        evidence = AlertEvidence(found.spans, found.replies, found.spread, cited)
+        evidence = AlertEvidence(found.spans, found.replies, found.spread, found.dispute, cited)
     return Alert(
         alert_id=f"{look.cascade_id}:{look.revision}",
         revision=look.revision,
@@ -89,6 +90,7 @@ def decide(scored: Scored, was_flagged: bool, had: Finding | None, now_ms: int) 
         confidence=probabilities[judgement.verdict] if probabilities else None,
         probabilities=probabilities,
         rumor_probability=1 - probabilities["non-rumor"] if probabilities else None,
+        risk=scored.judgement.risk,
         flagged=flagged,
         threshold=judgement.threshold,
         status=status,
@@ -105,8 +107,9 @@ def decide(scored: Scored, was_flagged: bool, had: Finding | None, now_ms: int) 
 def _overridden(judgement: Judgement, finding: Finding) -> Judgement:
     """The check's label gets its confidence, and the other classes share the rest evenly."""
     classes = judgement.classes
-    # A two-class model's last class is `rumor`, and a four-class model's is `unverified`.
-    verdict = finding.label if finding.label in classes else classes[-1]
+    # Where the model lacks the label, its first class clears a flag and its last raises one.
+    nearest = classes[-1] if finding.label in CONCERNING else classes[0]
+    verdict = finding.label if finding.label in classes else nearest
     probabilities = dict.fromkeys(classes, (1 - finding.confidence) / (len(classes) - 1))
     probabilities[verdict] = finding.confidence
     return Judgement(judgement.model, classes, judgement.threshold, probabilities)

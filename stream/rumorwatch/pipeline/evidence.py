@@ -7,6 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from rumornet.cascade.post import Post
+from rumornet.text.stances import Stance
 
 
 class Span(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -23,6 +24,17 @@ class CitedReply(msgspec.Struct, frozen=True, omit_defaults=True):
     id: str
     weight: float
     text: str | None = None
+    stance: Stance | None = None
+
+
+class Dispute(msgspec.Struct, frozen=True):
+    """How many of the replies and quotes that the model read take each stance."""
+
+    support: int
+    deny: int
+    query: int
+    comment: int
+    reposts_of_denials: int
 
 
 class Spread(msgspec.Struct, frozen=True):
@@ -37,6 +49,7 @@ class Evidence(msgspec.Struct, frozen=True):
     spans: list[Span]
     replies: list[CitedReply]
     spread: Spread
+    dispute: Dispute | None = None
 
     def quoting(self, source_text: str, posts: Mapping[str, Post]) -> Self:
         spans = [replace(span, text=source_text[span.start : span.end]) for span in self.spans]

@@ -5,17 +5,23 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from rumornet.cascade.checkpoints import Trigger
+from rumornet.inference.alarm import CONCERNING
 from rumorwatch.pipeline.alert import Alert, decide
+from rumorwatch.pipeline.budget import Budget
 from rumorwatch.pipeline.check_book import CheckBook
 from rumorwatch.pipeline.messages import Look, Scored, ScoreRequest
-from rumorwatch.pipeline.state import ShardState, Watched
+from rumorwatch.pipeline.state import ShardState, Standing, Watched
 from rumorwatch.pipeline.timers import Timers
 from rumorwatch.settings import Rules
 
 
 class Looks:
-    def __init__(self, state: ShardState, rules: Rules, book: CheckBook, timers: Timers) -> None:
+    def __init__(
+        self, state: ShardState, rules: Rules, book: CheckBook, timers: Timers, budget: Budget
+    ) -> None:
         self._state, self._rules, self._book, self._timers = state, rules, book, timers
+        self._budget = budget
+        self.held_back = 0
         self.requests: list[ScoreRequest] = []
         self.alerts: list[Alert] = []
         self.first_flags: list[Alert] = []
@@ -44,8 +50,9 @@ class Looks:
         view = None if deleted else cascade.view()
         direct = None if deleted else self._book.direct(cascade_id)
         claims = self._book.claims(view.source_text) if view and not direct else []
-        shown = cascade.earliest() if view and view.replies else []
-        reply_ids = [shown[node - 1].id for node in view.replies] if view else []
+        replies = view.all_replies() if view else {}
+        shown = cascade.shown() if replies else []
+        reply_ids = [shown[node - 1].id for node in replies]
         self.requests.append(ScoreRequest(look, view, reply_ids, direct, claims))
 
     def review(self, cascade_ids: Iterable[str], due_ms: int) -> None:
@@ -60,7 +67,7 @@ class Looks:
         cascade = state.cascades.get(look.cascade_id)
         if cascade is None:  # it expired or joined another while it was being scored
             if look.trigger != "feedback":
-                self.alerts.append(decide(scored, False, None, now_ms))
+                self.alerts.append(self._decide_within_budget(scored, Standing(0, 0), now_ms))
             return
         standing = cascade.standing
         if look.revision <= standing.decided_revision:
@@ -71,7 +78,7 @@ class Looks:
             if scored.finding == standing.finding:
                 return
             self._reopen(look.cascade_id, cascade)
-        alert = decide(scored, standing.flagged, standing.finding, now_ms)
+        alert = self._decide_within_budget(scored, standing, now_ms)
         if self._rules.include_text:
             alert = _quoting(alert, cascade)
         self.alerts.append(alert)
@@ -79,6 +86,26 @@ class Looks:
             standing.ever_flagged = True
             self.first_flags.append(alert)
         standing.flagged, standing.finding = alert.flagged, scored.finding
+
+    def _decide_within_budget(self, scored: Scored, standing: Standing, now_ms: int) -> Alert:
+        """A cascade earns once and is charged once, and a rising threshold retracts nothing."""
+        judgement, finding, budget = scored.judgement, scored.finding, self._budget
+        if finding and finding.label in CONCERNING and standing.charged:
+            standing.charged = False
+            budget.refund()
+        if not finding and judgement.budget and (risk := judgement.risk) is not None:
+            if not standing.earned:
+                standing.earned = True
+                budget.earn(judgement.budget)
+            if not standing.charged and (standing.finding or not standing.flagged):
+                threshold = budget.threshold(judgement.threshold)
+                scored = replace(scored, judgement=replace(judgement, threshold=threshold))
+                if risk > threshold:
+                    standing.charged = True
+                    budget.spend(risk)
+                elif risk > judgement.threshold:
+                    self.held_back += 1
+        return decide(scored, standing.flagged, standing.finding, now_ms)
 
     def _reopen(self, cascade_id: str, cascade: Watched) -> None:
         """A cascade's last alert is a final, so one that has had its final gets another at once."""

@@ -117,5 +117,15 @@ class Rebuilt(_Message, tag=10):
     revision_base: int
 
 
+class Spent(_Message, tag=11):
+    """To every shard: all that this shard has ever spent of the false-alarm budget, net."""
+
+    shard: int
+    serial: int
+    balance: float
+    risk: float
+    """Of the cascade that it has just flagged, or 0."""
+
+
 Routing = Arrive | Join | Landed | Forget | Probe
-Message = Routing | Scored | InputRead | MailRead | Checked | SourceCopy | Rebuilt
+Message = Routing | Scored | InputRead | MailRead | Checked | SourceCopy | Rebuilt | Spent

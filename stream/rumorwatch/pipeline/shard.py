@@ -12,6 +12,7 @@ from typing import Any
 from rumornet.cascade.checkpoints import Checkpoints
 from rumornet.cascade.forecast import SizeForecast
 from rumorwatch.pipeline.alert import Alert
+from rumorwatch.pipeline.budget import Budget
 from rumorwatch.pipeline.check_book import CheckBook
 from rumorwatch.pipeline.looks import Looks
 from rumorwatch.pipeline.mailbox import Mailbox
@@ -29,6 +30,7 @@ from rumorwatch.pipeline.messages import (
     Scored,
     ScoreRequest,
     SourceCopy,
+    Spent,
 )
 from rumorwatch.pipeline.route import Router
 from rumorwatch.pipeline.state import ShardState, Watched
@@ -45,6 +47,8 @@ class Outputs:
     requests: list[ScoreRequest] = field(default_factory=list)
     alerts: list[Alert] = field(default_factory=list)
     first_flags: list[Alert] = field(default_factory=list)
+    held_back: int = 0
+    """Alerts that only the false-alarm budget kept from being flagged."""
     accepted: int = 0
     amended: Counter[str] = field(default_factory=Counter)
     ignored: Counter[str] = field(default_factory=Counter)
@@ -61,7 +65,8 @@ class Shard:
         self._timers = Timers(state, rules)
         self._checkpoints = Checkpoints(forecast, rules.checkpoints)
         self._book = CheckBook(state)
-        self._looks = Looks(state, rules, self._book, self._timers)
+        budget = Budget(state.ledger, self._mailbox, index)
+        self._looks = Looks(state, rules, self._book, self._timers, budget)
         self._sent_ms = self._now_ms = 0
         self._handlers: dict[type, Callable[[Any], None]] = {
             Arrive: self._router.arrive,
@@ -75,6 +80,7 @@ class Shard:
             Checked: self._hear_check,
             SourceCopy: self._hear_copy,
             Rebuilt: self._hear_rebuilt,
+            Spent: budget.hear,
         }
 
     def handle(self, messages: Iterable[Message], sent_ms: int, now_ms: int) -> None:
@@ -105,9 +111,9 @@ class Shard:
         router, looks = self._router, self._looks
         outputs = Outputs(
             *(self._mailbox.take(), looks.requests, looks.alerts, looks.first_flags),
-            *(router.accepted, router.amended, router.ignored),
+            *(looks.held_back, router.accepted, router.amended, router.ignored),
         )
-        looks.requests, looks.alerts, looks.first_flags = [], [], []
+        looks.requests, looks.alerts, looks.first_flags, looks.held_back = [], [], [], 0
         router.accepted, router.amended, router.ignored = 0, Counter(), Counter()
         return outputs
 

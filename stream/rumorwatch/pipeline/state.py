@@ -14,6 +14,7 @@ from rumornet.cascade.checkpoints import Progress
 from rumornet.cascade.graph import Cascade
 from rumornet.cascade.post import Post
 from rumorwatch.pipeline.arrival_clock import ArrivalClock
+from rumorwatch.pipeline.budget import Ledger
 from rumorwatch.pipeline.messages import SourceCopy
 from rumorwatch.stories.fact_check import FactCheck, Finding
 
@@ -38,6 +39,10 @@ class Standing(msgspec.Struct, array_like=True, gc=False):
     finding: Finding | None = None
     """The fact-check behind its latest alert."""
     deletion_told: bool = False
+    earned: bool = False
+    """It has added its share to the false-alarm budget."""
+    charged: bool = False
+    """Its flag was taken from that budget, and no check has confirmed it."""
 
 
 class Watched(Cascade):
@@ -73,9 +78,10 @@ class ExpiredEntry(_Entry, tag=2):
     since: float | None
 
 
-class ClockEntry(_Entry, tag=3):
+class ShardEntry(_Entry, tag=3):
     clock: ArrivalClock
     revision_base: int = 0
+    ledger: Ledger = msgspec.field(default_factory=Ledger)
 
 
 class DeletedEntry(_Entry, tag=4):
@@ -95,7 +101,7 @@ Entry = (
     LinkEntry
     | CascadeEntry
     | ExpiredEntry
-    | ClockEntry
+    | ShardEntry
     | DeletedEntry
     | CheckEntry
     | SourceCopyEntry
@@ -139,6 +145,7 @@ class ShardState:
         self.checks: dict[str, FactCheck] = {}
         self.source_copies: dict[str, SourceCopy] = {}
         self.revision_base = 0
+        self.ledger = Ledger()
         self.changed_links: set[str] = set()
         self.changed_cascades: set[str] = set()
         self.changed_checks: set[str] = set()
@@ -153,7 +160,7 @@ class ShardState:
         cascades, self.changed_cascades = self.changed_cascades, set()
         checks, self.changed_checks = self.changed_checks, set()
         source_copies, self.changed_source_copies = self.changed_source_copies, set()
-        yield ClockEntry(self.clock, self.revision_base)
+        yield ShardEntry(self.clock, self.revision_base, self.ledger)
         yield from starmap(ExpiredEntry, self.expired.take_changes(everything))
         yield from starmap(DeletedEntry, self.deleted.take_changes(everything))
         for key in self.checks if everything else checks:
@@ -204,5 +211,5 @@ class ShardState:
                 self.checks[check.key] = check
             case SourceCopyEntry(copy):
                 self.source_copies[copy.cascade_id] = copy
-            case ClockEntry(clock, revision_base):
-                self.clock, self.revision_base = clock, revision_base
+            case ShardEntry(clock, revision_base, ledger):
+                self.clock, self.revision_base, self.ledger = clock, revision_base, ledger

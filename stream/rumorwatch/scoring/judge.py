@@ -2,6 +2,7 @@
 
 import heapq
 import logging
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -11,11 +12,12 @@ from msgspec.structs import replace
 from rumornet.cascade.forest import Forest
 from rumornet.cascade.graph import Cascade
 from rumornet.cascade.post import Post
+from rumornet.cascade.view import CascadeView
 from rumornet.inference.attribution import Attribution
 from rumornet.inference.judgement import Judgement
 from rumornet.inference.scorer import Scorer
 from rumornet.matching.matcher import ClaimMatcher, precision_at
-from rumorwatch.pipeline.evidence import CitedReply, Evidence, Span, Spread
+from rumorwatch.pipeline.evidence import CitedReply, Dispute, Evidence, Span, Spread
 from rumorwatch.pipeline.messages import Look, Scored, ScoreRequest
 from rumorwatch.settings import Scoring
 from rumorwatch.stories.fact_check import Claim, Finding
@@ -115,13 +117,26 @@ def cite(request: ScoreRequest, moved: Attribution | None, levels: list[int]) ->
     if moved is None or request.view is None:
         return Evidence([], [], spread)
     words = heapq.nlargest(_CITED, moved.words, lambda word: word[2])
-    ids = dict(zip(request.view.replies, request.reply_ids, strict=True))
+    ids = dict(zip(request.view.all_replies(), request.reply_ids, strict=True))
     replies = heapq.nlargest(_CITED, moved.replies.items(), lambda reply: reply[1])
     return Evidence(
         [Span(start, end, round(weight, 3)) for start, end, weight in words if weight > 0],
-        [CitedReply(ids[node], round(weight, 3)) for node, weight in replies if weight > 0],
+        [
+            CitedReply(ids[node], round(weight, 3), stance=moved.stances.get(node))
+            for node, weight in replies
+            if weight > 0
+        ],
         spread,
+        dispute_of(request.view, moved),
     )
+
+
+def dispute_of(view: CascadeView, moved: Attribution) -> Dispute | None:
+    if not moved.stances:
+        return None
+    counts = Counter(moved.stances.values())
+    reposts = sum(n for node, n in view.reposts.items() if moved.stances.get(node) == "deny")
+    return Dispute(counts["support"], counts["deny"], counts["query"], counts["comment"], reposts)
 
 
 def _may_be_flagged(judgement: Judgement) -> bool:

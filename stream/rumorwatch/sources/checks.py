@@ -1,14 +1,20 @@
 """A file of fact-checks or labels. Of two rows with one key, the later stands."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+from msgspec.structs import replace
 
 from rumorwatch.errors import InputError
 from rumorwatch.formats import feedback
 from rumorwatch.formats.errors import Rejected
 from rumorwatch.sources.reader import read_file
-from rumorwatch.stories.fact_check import FactCheck
+from rumorwatch.stories.fact_check import FactCheck, Label
+
+Row = TypeVar("Row")
+LabelMap = Mapping[str, Label]
+"""From a user's own labels, in lower case, to ours."""
 
 
 class CheckRow(NamedTuple):
@@ -17,30 +23,45 @@ class CheckRow(NamedTuple):
     record: bytes
 
 
-def read_checks(path: Path) -> list[CheckRow]:
-    """People's findings are few and dear, so one bad row stops the run."""
-    if not (rows := list(_rows(path))):
+def read_checks(path: Path, label_map: LabelMap | None = None) -> list[CheckRow]:
+    def parse(record: bytes, position: int) -> CheckRow:
+        fields = feedback.parse(record)
+        if label_map is not None and fields.label is not None:
+            fields = replace(fields, label=mapped_label(fields.label, label_map))
+        check = feedback.to_check(fields, (0, 0, position))
+        return CheckRow(check, None if fields.story is None else str(fields.story), record)
+
+    if not (rows := list(labelled_rows(path, parse))):
         raise InputError(f"{path} has no labels")
     return rows
 
 
-def standing_labels(path: Path) -> dict[str, CheckRow]:
+def standing_labels(path: Path, label_map: LabelMap) -> dict[str, CheckRow]:
     """By cascade, the latest check that has not been withdrawn."""
-    latest = {row.check.key: row for row in read_checks(path)}
+    latest = {row.check.key: row for row in read_checks(path, label_map)}
     in_order = sorted(latest.values(), key=lambda row: row.check.version)
     return {row.check.cascade_id: row for row in in_order if row.check.cascade_id}
 
 
-def _rows(path: Path) -> Iterator[CheckRow]:
+def mapped_label(spelling: str | int, label_map: LabelMap) -> Label:
+    name = str(spelling).strip()
+    try:
+        return label_map.get(name.lower().removesuffix(".0")) or feedback.parse_label(name)
+    except ValueError as error:
+        raise ValueError(f"{error}, or say which it means with --map-label") from None
+
+
+def labelled_rows(path: Path, parse: Callable[[bytes, int], Row]) -> Iterator[Row]:
+    """People's findings are few and dear, so one bad row stops the run."""
     lines = (line for batch in read_file(path, "label") for line in batch.lines)
     for position, line in enumerate(lines):
         try:
             if line.problem:
                 raise line.problem
-            fields = feedback.parse(line.value)
-            check = feedback.to_check(fields, (0, 0, position))
-        except Rejected as rejected:
-            no_table = not position and rejected.reason == "invalid_json"
+            yield parse(line.value, position)
+        except (Rejected, ValueError) as error:
+            no_table = (
+                not position and isinstance(error, Rejected) and error.reason == "invalid_json"
+            )
             hint = "; a table needs a header row with the column label" if no_table else ""
-            raise InputError(f"{path}, line {line.number}: {rejected}{hint}") from None
-        yield CheckRow(check, None if fields.story is None else str(fields.story), line.value)
+            raise InputError(f"{path}, line {line.number}: {error}{hint}") from None

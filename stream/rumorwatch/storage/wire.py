@@ -8,7 +8,8 @@ import msgspec
 
 from rumorwatch.errors import StateError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Format 2 only adds to format 1, so one decoder reads both."""
 MAX_PACK_BYTES = 512 * 1024  # half of what a broker takes by default
 _ITEMS_PER_PACK = 2000
 
@@ -25,9 +26,9 @@ def dump(value: Any) -> bytes:
 def load(record: bytes | None, decoder: msgspec.msgpack.Decoder[Value], topic: str) -> Value:
     if not record:
         raise StateError(f"{topic} holds an empty record; only rumorwatch may write to it")
-    if record[0] != FORMAT_VERSION:
+    if not 1 <= record[0] <= FORMAT_VERSION:
         raise StateError(
-            f"{topic} holds a record of format {record[0]}; this release reads format "
+            f"{topic} holds a record of format {record[0]}; this release reads 1 to "
             f"{FORMAT_VERSION}. Run the release that wrote it, or a later one"
         )
     try:

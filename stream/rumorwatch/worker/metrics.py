@@ -31,6 +31,10 @@ IGNORED = Counter("rumorwatch_ignored_total", "Sound records that add no post", 
 VERDICTS = Counter("rumorwatch_verdicts_total", "Alerts delivered", ["verdict", "trigger"])
 STATUSES = Counter("rumorwatch_statuses_total", "Alerts delivered", ["status", "basis"])
 CONFIDENCE = Histogram("rumorwatch_confidence", "Of the model's verdicts", buckets=_TENTHS)
+HELD_BACK = Counter(
+    "rumorwatch_held_back_total", "Alerts that only the false-alarm budget kept from being flagged"
+)
+THRESHOLD = Gauge("rumorwatch_threshold", "The risk that a new flag last had to pass")
 LAG = Gauge("rumorwatch_lag_records", "Records that this worker has yet to read", ["topic"])
 LIVE_CASCADES = Gauge("rumorwatch_live_cascades", "Cascades and waiting groups of posts in memory")
 BATCH_SIZE = Histogram(
@@ -62,6 +66,7 @@ for reason in get_args(RejectReason):
 def count_outputs(outputs: Iterable[Outputs], delivered_ms: int) -> None:
     for output in outputs:
         POSTS.inc(output.accepted)
+        HELD_BACK.inc(output.held_back)
         for reason, count in output.ignored.items():
             IGNORED.labels(reason).inc(count)
         for kind, count in output.amended.items():
@@ -70,6 +75,8 @@ def count_outputs(outputs: Iterable[Outputs], delivered_ms: int) -> None:
             STATUSES.labels(alert.status, alert.basis).inc()
             if alert.confidence is not None and alert.basis == "model":
                 CONFIDENCE.observe(alert.confidence)
+                if alert.status in ("watching", "raised"):
+                    THRESHOLD.set(alert.threshold)
             VERDICTS.labels(alert.verdict, alert.trigger).inc()
             delivery_s = delivered_ms / 1000 - alert.emitted_at.timestamp()
             DETECTION_LATENCY.observe(alert.latency_ms / 1000 + delivery_s)

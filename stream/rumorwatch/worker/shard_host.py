@@ -17,7 +17,7 @@ import msgspec
 from faust.types import TP
 
 from rumornet.cascade.forecast import SizeForecast
-from rumornet.text.normalizing import normalize
+from rumornet.text.format_1 import normalize
 from rumorwatch.clocks import now_ms
 from rumorwatch.errors import DataLostError
 from rumorwatch.kafka.delivery import Record, deliver, mail_records
