@@ -14,13 +14,13 @@ from pathlib import Path
 import psutil
 from aiokafka import AIOKafkaProducer
 
-from rumornet.bundle.manifest import DEFAULT_MODEL
 from rumornet.cascade.post import Post
 from rumorwatch.local.broker import running_broker
 from rumorwatch.local.processes import LOOPBACK, free_port
 from rumorwatch.local.sample import made_up_cascades
 from rumorwatch.settings import Broker, Topics
 from rumorwatch.sources.inputs import replay_cascades
+from tests.made_up import FORMAT_1_MODEL
 
 PARTITIONS = 4
 _RECORDS_PER_SEND = 500
@@ -62,8 +62,8 @@ def records(cascades):
 
 
 def chinese_model(folder):
-    """The bundled weights behind Chinese encoders of the same shape: for timing, not verdicts."""
-    folder = shutil.copytree(DEFAULT_MODEL, folder / "chinese", dirs_exist_ok=True)
+    """Weights without a reader, behind a Chinese BERT: for timing, not verdicts."""
+    folder = shutil.copytree(FORMAT_1_MODEL, folder / "chinese", dirs_exist_ok=True)
     manifest = json.loads((folder / "model.json").read_text())
     manifest["encoder"]["name"] = "google-bert/bert-base-chinese"
     manifest["writing"] = {"scripts": ["CJK"], "languages": ["zh"]}

@@ -2,19 +2,19 @@
 
     python -m benchmarks.scoring [--device cuda]
 
-It uses made-up cascades, and random weights in the shapes of the two encoders. It exits 1 if the
+It uses made-up cascades, and random weights in the shapes of the encoders. It exits 1 if the
 fast path disagrees with float32, or with itself in another batch.
 """
 
 import argparse
-import json
-import shutil
 import string
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import torch
 import transformers
@@ -22,7 +22,7 @@ import transformers
 from benchmarks import rig
 from benchmarks.peers.stock_scorer import stock_encoder
 from rumornet.bundle.manifest import DEFAULT_MODEL, read_manifest
-from rumornet.bundle.weights import load_model
+from rumornet.bundle.weights import load_model, save_model
 from rumornet.encoders.backends import choose_device
 from rumornet.inference.alarm import AlarmSettings
 from rumornet.inference.scorer import Scorer
@@ -56,7 +56,7 @@ def compare(folder, cascades, device_name):
     )
     scorers = [Scorer.load(folder, device_name, AlarmSettings())]
     for compiled in (False, True) if device.type == "cuda" else (False,):
-        encoder = stock_encoder(model.manifest.encoder, device, compiled)
+        encoder = stock_encoder(model.manifest.encoder, model.reader, device, compiled)
         scorers.append(Scorer(model, encoder, device, AlarmSettings()))
     for scorer in scorers:  # a GPU must meet every shape once
         cold_seconds(scorer, views if device.type == "cuda" else views[:60])
@@ -78,14 +78,15 @@ def random_model(folder, cascades):
     tokenizer = transformers.BertTokenizer(vocab={token: n for n, token in enumerate(tokens)})
     small = {"hidden_size": 384, "num_hidden_layers": 6, "intermediate_size": 1536}
     torch.manual_seed(0)
-    manifest = json.loads(
-        (shutil.copytree(DEFAULT_MODEL, folder / "model") / "model.json").read_text()
-    )
-    for field, shape in (("name", {}), ("sentences", small)):
-        transformers.BertModel(transformers.BertConfig(**shape)).save_pretrained(folder / field)
-        tokenizer.save_pretrained(folder / field)
-        manifest["encoder"][field] = str(folder / field)
-    (folder / "model/model.json").write_text(json.dumps(manifest))
+    names = {"name": str(folder / "large"), "sentences": str(folder / "small")}
+    for name, shape in zip(names.values(), ({}, small), strict=True):
+        transformers.BertModel(transformers.BertConfig(**shape)).save_pretrained(name)
+        tokenizer.save_pretrained(name)
+    model = load_model(DEFAULT_MODEL)
+    spec = msgspec.structs.replace(model.manifest.encoder, **names)
+    manifest = msgspec.structs.replace(model.manifest, encoder=spec)
+    reader = replace(model.reader, encoder=spec.sentences, layers={})
+    save_model(replace(model, manifest=manifest, reader=reader), folder / "model")
     return folder / "model"
 
 

@@ -47,6 +47,11 @@ def pheme_event(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def lone_posts(tmp_path_factory):
+    return unpack(tmp_path_factory, "posts", "")
+
+
+@pytest.fixture(scope="session")
 def kafka_tools():
     if tool := missing_tool():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"Apache Kafka needs {tool}")

@@ -2,12 +2,16 @@
 
 import json
 import subprocess
+from pathlib import Path
 
 from hypothesis import strategies as st
 
 from rumornet.cascade.forecast import SizeForecast
 from rumornet.cascade.post import Post
 from rumorwatch.local.processes import RUMORWATCH
+
+FORMAT_1_MODEL = Path(__file__).parent / "bundle/format_1"
+"""As it was released. Never regenerate it: it stands for users' own models."""
 
 
 def fixed_growth(factor):

@@ -3,7 +3,7 @@
     python -m benchmarks.peers.plain_service BROKER APP_ID MODEL cascade|post
 
 The last argument is what one value of the Table holds. Scoring is batched, in a thread, with each
-text encoded once by all of BERT's layers. One process owns every partition, so it is spared
+text encoded once, by the same layers as ours. One process owns every partition, so it is spared
 routing through Kafka, and it has no timers.
 """
 
@@ -29,8 +29,9 @@ from rumorwatch.formats import decode
 
 async def main(broker, name, folder, unit):
     model, cpu = load_model(Path(folder)), torch.device("cpu")
-    spec = msgspec.structs.replace(model.manifest.encoder, reply_layers=99)
-    scorer = Scorer(model, stock_encoder(spec, cpu), cpu, AlarmSettings())
+    scorer = Scorer(
+        model, stock_encoder(model.manifest.encoder, model.reader, cpu), cpu, AlarmSettings()
+    )
     checkpoints = Checkpoints(model.manifest.forecast)
     app = faust.App(
         name,

@@ -37,9 +37,10 @@ class SortedBatches(StockTransformer):
             yield batch, states[mask].float(), lengths
 
 
-def stock_encoder(spec, device, compiled=False):
-    encoder = Encoder(spec, device, native_precision(device))
-    for transformer in (encoder._transformer, encoder._sentences.transformer):
+def stock_encoder(spec, reader, device, compiled=False):
+    encoder = Encoder(spec, device, native_precision(device), reader)
+    transformers = (encoder._transformer, encoder._sentences.transformer, encoder._tuned)
+    for transformer in filter(None, transformers):
         transformer.__class__, transformer.compiled = SortedBatches, compiled
         transformer._models.clear()
     return encoder

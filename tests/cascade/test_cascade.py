@@ -68,3 +68,22 @@ def test_depths_and_a_cycle_under_a_named_root():
 
 def test_there_is_no_view_without_a_source():
     assert Cascade(star("s", 9)).view() is None
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_late_replies_and_their_reposts_are_shown_whatever_the_order(seed):
+    draw = random.Random(seed)
+    late = [Post(f"r{n}", 10**6 + n, "reply", "s", f"reply {n}") for n in range(40)]
+    nested = Post("nested", 999_999, "reply", "r0", "not to the source")
+    reposts = [Post("a", 10**7, "retweet", "r1"), Post("b", 10**7, "retweet", "a")]
+    posts = [source(), *star("s", 300), *late, nested, *reposts]
+    draw.shuffle(posts)
+    cascade = Cascade()
+    for post in posts:
+        cascade.add(post)
+        if draw.random() < 0.02:
+            cascade.view()
+    view = cascade.view()
+    assert view.late_replies == {MAX_NODES + n: f"reply {n}" for n in range(MAX_REPLY_TEXTS)}
+    assert view.reposts == {MAX_NODES + 1: 2}
+    assert cascade.shown()[MAX_NODES].id == "r1"

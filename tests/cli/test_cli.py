@@ -19,7 +19,7 @@ from tests.made_up import json_lines, run, source
 ALERT_FIELDS = {
     *("schema", "alert_id", "revision", "cascade_id", "trigger", "checkpoint", "posts"),
     *("expected_size", "verdict", "confidence", "probabilities", "rumor_probability", "flagged"),
-    *("status", "basis", "model", "cascade_age_s", "latency_ms", "emitted_at"),
+    *("status", "basis", "model", "cascade_age_s", "latency_ms", "emitted_at", "risk"),
 }
 
 
@@ -52,6 +52,7 @@ def test_score_reads_a_windows_file_and_standard_input_and_reports_bad_lines(tmp
         assert sum(probabilities.values()) == pytest.approx(1)
         assert alert["confidence"] == probabilities[alert["verdict"]] == max(probabilities.values())
         assert alert["rumor_probability"] == pytest.approx(1 - probabilities["non-rumor"])
+        assert alert["risk"] == pytest.approx(probabilities["false"] + probabilities["unverified"])
         assert (alert["checkpoint"] is None) == (alert["trigger"] != "checkpoint")
 
 
@@ -92,7 +93,8 @@ def test_a_users_text_stays_text_in_the_table(capsys):
     )
     alert = decide(judge(request), False, None, 0)
     AlertPrinter(as_json=False, source_texts={hostile: hostile}).show([alert])
-    _, row = capsys.readouterr().out.splitlines()
+    header, row = capsys.readouterr().out.splitlines()
+    assert (header.split()[:2], row.split()[:2]) == (["status", "risk"], ["watching", "10%"])
     assert "\x1b" not in row
     assert row.count("[red]") == 2
     assert msgspec.json.decode(msgspec.json.encode(alert))["emitted_at"].endswith("Z")

@@ -5,6 +5,7 @@ import pytest
 
 from rumornet.corpora import pool, read_corpus
 from rumornet.corpora.labelled import LabelledCascade
+from rumornet.corpora.posts import read_set
 from rumornet.errors import CorpusError
 from tests.conftest import unpack
 from tests.made_up import source
@@ -95,3 +96,34 @@ def test_real_ced(tmp_path_factory):
     cascades = read_corpus(unpack(tmp_path_factory, "weibo_ced", "/30"))
     assert {cascade.label for cascade in cascades} == {"rumor", "non-rumor"}
     assert all(cascade.source.text and len(cascade.posts) > 1 for cascade in cascades)
+
+
+def test_a_made_up_weibo_event(tmp_path):
+    blogs = [
+        {"mid": "1", "parent": None, "t": 100, "text": "虚构的消息"},
+        {"mid": "2", "parent": "1", "t": 130, "text": "转发微博"},
+        {"mid": "3", "parent": "2", "t": 160, "text": "真的吗"},
+        {"mid": "4", "parent": "1", "t": 190},
+    ]
+    write(tmp_path, {"Weibo.txt": "eid:1\tlabel:1\t1 2 3 4\n", "Weibo/1.json": blogs})
+    (cascade,) = read_corpus(tmp_path)
+    assert (cascade.label, cascade.source.text) == ("rumor", "虚构的消息")
+    assert edges(cascade) == [
+        ("1/2", "1", "retweet", 30_000),
+        ("1/3", "1/2", "quote", 60_000),
+        ("1/4", "1", "retweet", 90_000),
+    ]
+
+
+def test_the_parts_of_lone_posts_share_no_story_and_the_test_part_is_latest(lone_posts):
+    parts = ("tuning", "fitting", "test")
+    for name in ("noted", "mide22", "fact_checked", "stance_covid"):
+        rows = [read_set(lone_posts, name, part) for part in parts]
+        groups = [{row.group for row in part} for part in rows]
+        assert all(groups)
+        assert sum(map(len, groups)) == len(set.union(*groups))
+        assert sum(map(len, rows)) == len(read_set(lone_posts, name))
+    times = [[row.created_at for row in read_set(lone_posts, "noted", part)] for part in parts]
+    assert max(times[0]) < min(times[1]) <= max(times[1]) < min(times[2])
+    tested = {row.group for row in read_set(lone_posts, "snopes_posts", "test")}
+    assert not tested & {row.id for row in read_set(lone_posts, "snopes_claims", "tuning")}

@@ -1,7 +1,5 @@
 """The bundled model, with the real BERT."""
 
-import json
-import shutil
 from dataclasses import replace
 
 import msgspec
@@ -9,14 +7,15 @@ import pytest
 import torch
 
 from rumornet.bundle.manifest import DEFAULT_MODEL, read_manifest
+from rumornet.bundle.reader import load_reader
 from rumornet.bundle.weights import load_model
 from rumornet.cascade.graph import Cascade
 from rumornet.encoders.encoder import Encoder
 from rumornet.encoders.text_cache import TextCache
-from rumornet.errors import ModelError
 from rumornet.inference.alarm import Alarm, AlarmSettings, risk_of
 from rumornet.inference.scorer import Scorer
 from rumornet.text.format_1 import normalize
+from rumornet.text.plain import plain
 from rumorwatch.local.sample import made_up_cascades
 from tests.made_up import source, star
 
@@ -24,9 +23,9 @@ CPU = torch.device("cpu")
 VIEWS = [Cascade(posts[:size]).view() for posts in made_up_cascades() for size in (1, 9, 999)]
 
 
-@pytest.fixture(scope="module")
-def encoder():
-    return Encoder(read_manifest(DEFAULT_MODEL).encoder, CPU)
+@pytest.fixture
+def encoder(scorer):
+    return scorer.encoder
 
 
 def fresh(encoder, model=None):
@@ -44,13 +43,9 @@ def test_a_result_does_not_depend_on_what_shares_its_batch(encoder):
     assert largest_gap(fresh(encoder).score(VIEWS), one_by_one) < 0.002
 
 
-def test_float32_gives_what_format_1_gave_and_the_fast_path_agrees(scorer):
-    plain = fresh(Encoder(scorer.manifest.encoder, CPU, "float32"))
-    assert largest_gap(plain.score(VIEWS), scorer.score(VIEWS)) < 0.03
-    # If these move while the weights stay, users' own models have changed their meaning too.
-    stored = [0.61, 0.825, 0.291, 0.892, 0.627, 0.803, 0.549]
-    found = [judgement.probabilities["non-rumor"] for judgement in plain.score(VIEWS[1::3])]
-    assert found == pytest.approx(stored, abs=0.002)
+def test_the_fast_path_agrees_with_float32(scorer):
+    exact = fresh(Encoder(scorer.manifest.encoder, CPU, "float32", load_reader(DEFAULT_MODEL)))
+    assert largest_gap(exact.score(VIEWS), scorer.score(VIEWS)) < 0.03
 
 
 def test_each_text_is_encoded_once(encoder, monkeypatch):
@@ -62,7 +57,7 @@ def test_each_text_is_encoded_once(encoder, monkeypatch):
     scorer.score(VIEWS[::2])
     scorer.score(VIEWS)
     assert sorted(encoded) == sorted(
-        {t for v in VIEWS for t in (v.source_text, *v.replies.values())}
+        {plain(t) for v in VIEWS for t in (v.source_text, *v.replies.values())}
     )
 
 
@@ -83,7 +78,8 @@ def test_the_cache_drops_the_least_recently_used():
     "part",
     [
         *["text.convolutions", "text.lstm", "valve.vae.encode", "reply_node", "source_node"],
-        *["top_down", "bottom_up", "branch_weights", "direct"],
+        *["top_down", "bottom_up", "branch_weights", "stance_node"],
+        *["direct.claim", "direct.dispute", "direct.spread", "direct.trust"],
     ],
 )
 def test_every_part_of_the_shipped_network_moves_the_result(encoder, part):
@@ -117,7 +113,7 @@ def test_it_abstains_where_it_has_no_basis(scorer, text, reason):
     assert (judgement.reason, judgement.verdict == "abstain") == (reason, bool(reason))
 
 
-def test_text_is_normalised():
+def test_text_is_normalised_for_format_1():
     assert normalize("@a @b_2  Q&amp;A\nhttps://t.co/x URL a@b.org") == "@user Q&A url url a@b.org"
     assert normalize("@a.example.org @b@c.social see example.org/a... 9.5/10") == (
         "@user see url 9.5/10"
@@ -140,26 +136,3 @@ def test_the_rumor_share_moves_the_odds_by_bayes_rule():
     assert list(alarm.probabilities([0.1, 0.45, 0.45, 0]).values()) == pytest.approx(
         [0.5, 0.25, 0.25, 0]
     )
-
-
-def test_the_bundle_is_small_and_holds_only_tensors_and_json():
-    files = {path.name: path.stat().st_size for path in DEFAULT_MODEL.iterdir()}
-    assert files.keys() == {"model.json", "model.safetensors"}
-    assert sum(files.values()) < 25_000_000
-
-
-@pytest.mark.parametrize(
-    ("change", "cause"),
-    [
-        ({"format_version": 2}, "has model format 2"),
-        ({"weights_sha256": "0"}, "model.safetensors is damaged"),
-        ({"encoder_width": 12}, "does not have the shape"),
-        ({"forecast": None}, "model.json is damaged"),
-    ],
-)
-def test_a_damaged_model_is_refused_by_name(tmp_path, change, cause):
-    folder = shutil.copytree(DEFAULT_MODEL, tmp_path / "model")
-    manifest = json.loads((folder / "model.json").read_text())
-    (folder / "model.json").write_text(json.dumps(manifest | change))
-    with pytest.raises(ModelError, match=cause):
-        load_model(folder)

@@ -22,8 +22,8 @@ def test_the_demo_shows_verdicts_and_cleans_up_on_ctrl_c(kafka_tools):
         header, row = demo.stdout.readline(), demo.stdout.readline()
         os.killpg(demo.pid, signal.SIGINT)  # as a terminal does
         _, log = demo.communicate(timeout=60)
-    assert (demo.returncode, header.split()[0]) == (0, "cascade"), log
-    assert row.startswith("made-up-")
+    assert (demo.returncode, header.split()[0]) == (0, "status"), log
+    assert row.split()[2].startswith("made-up-")
     assert "Traceback" not in log
     kafka_port, metrics_port = re.findall(r"127\.0\.0\.1:(\d+)", log)
     assert_refused(kafka_port)
@@ -31,10 +31,14 @@ def test_the_demo_shows_verdicts_and_cleans_up_on_ctrl_c(kafka_tools):
 
 
 def test_without_java_the_demo_runs_in_process_and_says_so(tmp_path):
-    demo = run("demo", "--speed", "1e6", env=os.environ | {"PATH": str(tmp_path)})
+    demo = run("demo", "--speed", "1000", env=os.environ | {"PATH": str(tmp_path)})
     assert demo.returncode == 0, demo.stderr
     assert demo.stderr.count("Java is not installed") == 1
-    assert demo.stdout.count(" final ") == len(made_up_cascades())
+    rows = [row.split() for row in demo.stdout.splitlines() if " final " in row]
+    assert len(rows) == len(made_up_cascades())
+    flagged = {row[2].removeprefix("made-up-") for row in rows if row[0] == "upheld"}
+    assert flagged == {"tap-water", "singer", "shark"}
+    assert "fact-check: false" in demo.stdout
 
 
 def test_the_broker_keeps_its_data_over_a_restart(kafka_tools, tmp_path):

@@ -54,6 +54,7 @@ def test_a_harmless_label_clears_the_flag(label):
     cluster.publish(cascade("a"))
     cluster.check(check(1, label, text=CLAIM))
     assert (cluster.latest("a").status, cluster.latest("a").reason) == ("retracted", "fact_check")
+    assert (cluster.latest("a").verdict, cluster.latest("a").risk) == ("non-rumor", 0.9)
 
 
 def test_deleting_a_checked_source_takes_its_text_from_every_shard():

@@ -2,22 +2,33 @@
 
 import json
 import random
+from itertools import product
 from pathlib import Path
 
 import msgspec
 import pytest
+import torch
 from click.testing import CliRunner
 
+from rumornet.bundle.manifest import DEFAULT_MODEL, read_manifest
+from rumornet.bundle.reader import READER_FILE, load_reader, reader_bytes
 from rumornet.cascade.graph import Cascade
 from rumornet.corpora.labelled import LabelledCascade
+from rumornet.encoders.backends import load_transformer
 from rumornet.evaluation.runs import Study
+from rumornet.text.lexicon import WordCounts
+from rumornet.text.stances import STANCES
 from rumornet.training.examples import Example
+from rumornet.training.fit import choose_reader
 from rumornet.training.fit_forecast import fit_forecast
+from rumornet.training.lessons import Lesson
 from rumornet.training.training_set import corpus_blind_weights
+from rumornet.training.tune_reader import tune_reader
 from rumorwatch.cli import main
 from rumorwatch.formats import native
 from tests.made_up import chain, json_lines, source, star
 
+CPU, SMALL_ENCODER = torch.device("cpu"), "sentence-transformers/all-MiniLM-L6-v2"
 CLAIMS = {
     "non-rumor": ["the council opens a library", "tickets go on sale", "the marathon route is out"],
     "false": ["aliens landed", "they hid the miracle cure", "a shark swims down the street"],
@@ -51,11 +62,15 @@ def files(tmp_path_factory):
     return folder
 
 
-def invoke(command, files, *options, labels=None):
-    arguments = [command, files / "events", "--labels", labels or files / "labels", *options]
-    arguments += ["--encoder", "sentence-transformers/all-MiniLM-L6-v2", "--epochs", 2]
-    arguments += ["--cache-dir", files / "cache"]
+def command(*arguments):
     return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+def invoke(name, files, *options, labels=None):
+    arguments = [name, files / "events", "--labels", labels or files / "labels", *options]
+    arguments += ["--encoder", SMALL_ENCODER, "--epochs", 2]
+    arguments += ["--cache-dir", files / "cache"]
+    return command(*arguments)
 
 
 @pytest.mark.parametrize("two_classes", [False, True])
@@ -69,6 +84,57 @@ def test_a_trained_model_holds_no_text_and_scores_what_it_learnt(files, tmp_path
     for cascade in made_up_corpus():
         label = "rumor" if two_classes and cascade.label != "non-rumor" else cascade.label
         assert finals[cascade.source.id]["verdict"] == label
+
+
+def write_sheet(path):
+    labels = ("Real", "Fake")
+    rows = [
+        f'{number},"{claim}, they say in {place}",{labels[kind != "non-rumor"]}'
+        for kind in ("non-rumor", "false")
+        for number, (claim, place) in enumerate(product(CLAIMS[kind], [*PLACES, "Lund", "Ayr"]))
+    ]
+    path.write_text("\n".join(["id,text,label", *rows, "99,not yet labelled,"]))
+    return path
+
+
+def test_a_sheet_trains_a_model_that_evaluate_compares_with_another(files, tmp_path):
+    sheet, model = write_sheet(tmp_path / "sheet.csv"), tmp_path / "mine"
+    mapped = [sheet, "--map-label", "fake=rumor", "--map-label", "Real=non-rumor"]
+    small = ["--encoder", SMALL_ENCODER, "--epochs", 2, "--cache-dir", files / "cache"]
+    assert "say which it means with --map-label" in command("train", sheet, *small).stderr
+    trained = command("train", *mapped, *small, "--rumor-share", 0.2, "--out", model)
+    assert "trained on 54 cascades" in trained.stdout
+    assert read_manifest(model).stream_rumor_share == 0.2
+
+    models = ["--model", model, "--model", DEFAULT_MODEL, "--out", tmp_path]
+    assert "trains nothing" in command("evaluate", *mapped, *models, "--folds", 3).stderr
+    assert "1: mine" in command("evaluate", *mapped, *models).stdout
+    runs = json.loads((tmp_path / "report.json").read_text())["runs"]
+    mine, bundled = (run["seeds"][0]["figures"]["Whole cascades"] for run in runs)
+    assert mine["accuracy"] == 1
+    assert mine["majority class baseline: accuracy"] == 0.5
+    assert bundled["majority class baseline: accuracy"] == 0.5
+
+
+def test_a_tuned_reader_learns_its_lessons_and_survives_saving(tmp_path):
+    said = {"claim": "purple ferry", "ordinary": "green ferry", "deny": "oak", "support": "elm"}
+    lessons = [Lesson(f"{text} {n}", key, 6) for key, text in said.items() for n in range(40)]
+    reader = tune_reader(lessons, SMALL_ENCODER, CPU, seed=0)
+    (tmp_path / READER_FILE).write_bytes(reader_bytes(reader))
+    reader, texts = load_reader(tmp_path), list(said.values())
+    vectors = load_transformer(SMALL_ENCODER, CPU, "auto", reader.layers).means(texts, 16)
+    claims = reader.claims(vectors, WordCounts.of(texts))
+    assert min(claims[0, :2]) > 0 > max(claims[1, :2])
+    stances = reader.with_stances(vectors)[2:, -len(STANCES) :].argmax(1)
+    assert [STANCES[stance] for stance in stances] == ["deny", "support"]
+
+
+def test_a_model_for_another_language_has_no_reader():
+    def cascades(text):
+        return [LabelledCascade.lone(source(text=text), "false", "")]
+
+    assert choose_reader(DEFAULT_MODEL, cascades("这是一条虚构的消息")) is None
+    assert choose_reader(DEFAULT_MODEL, cascades("This is a made-up message"))
 
 
 def test_evaluate_writes_one_report_and_resumes(files, tmp_path, monkeypatch):
@@ -91,6 +157,7 @@ def test_evaluate_writes_one_report_and_resumes(files, tmp_path, monkeypatch):
         (["c0,non-rumor", "c1,false"], "too few examples (1 non-rumor, 1 false)"),
         (["c0,non-rumor", "c1,fake"], "line 3: unknown label 'fake'"),
         (["c0,rumor", "c1,false"], "mix two classes with four"),
+        (["c0,TRUE", "c1,FALSE"], "`true` means a rumor that proved true"),
         (["nobody,false"], "name no source post in the events, such as 'nobody'"),
     ],
 )

@@ -50,16 +50,18 @@ def draw_view(
     late: Sequence[Post] = (),
 ) -> CascadeView:
     node_of = {post.id: node for node, post in enumerate(earliest, 1)}.get
-    texts = {node: p.text[:MAX_REPLY_CHARS] for node, p in enumerate(earliest, 1) if p.text}
+    shown = enumerate((*earliest, *late), 1)
+    texts = {node: post.text[:MAX_REPLY_CHARS] for node, post in shown if post.text}
     read = set(list(dict.fromkeys(texts.values()))[:MAX_REPLY_TEXTS])
+    replies = [(node, text) for node, text in texts.items() if text in read]
     start_ms = source.created_ms
     return CascadeView(
         posts=posts,
         age_ms=age_ms,
         source_text=source.text,
-        replies={node: text for node, text in texts.items() if text in read},
+        replies={node: text for node, text in replies if node <= len(earliest)},
         parents=bytes([0, *[node_of(parent_id or "", 0) for parent_id in parent_ids]]),
         kinds=bytes([0, *[_KIND_CODES[post.kind] for post in earliest]]),
         delays_ms=[0, *[post.created_ms - start_ms for post in earliest]],
-        late_replies={n: p.text[:MAX_REPLY_CHARS] for n, p in enumerate(late, len(earliest) + 1)},
+        late_replies={node: text for node, text in replies if node > len(earliest)},
     )

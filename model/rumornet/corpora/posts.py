@@ -18,6 +18,7 @@ import msgspec
 from rumornet.cascade.post import Post, kept_text
 from rumornet.corpora import twitter15
 from rumornet.corpora.labelled import LabelledCascade
+from rumornet.corpora.made_up import made_up_posts
 from rumornet.errors import CorpusError
 from rumornet.text.language import reason_to_abstain
 from rumornet.text.writing import ENGLISH
@@ -27,6 +28,8 @@ Part = Literal["tuning", "fitting", "test"]
 ORDINARY_SETS = ("chatter", "topical_chatter", "x_topic", "arguments", "sport", "news")
 SOURCE_SETS = ("noted", "fact_checked", "snopes_posts", "mide22", *ORDINARY_SETS)
 
+_CORPUS = "posts"
+_EVERY_NTH_NOTE = 8
 _BY_TIME = ("noted", "news")
 # The shares for fitting and for testing. Claims are cut as the posts that make them are.
 _SHARES = {
@@ -103,10 +106,24 @@ def read_lone_posts(
 ) -> list[LabelledCascade]:
     return [
         LabelledCascade.lone(
-            Post(row.id, 0, text=kept_text(row.text)), _label(name, row), "posts", row.group
+            Post(row.id, 0, text=kept_text(row.text)), _label(name, row), _CORPUS, row.group
         )
         for name in names
         for row in read_set(folder, name, part)
+    ]
+
+
+def read_counterexamples(folder: Path) -> list[LabelledCascade]:
+    """For fitting: debunks, which real sets have few of, with made-up posts in the same words."""
+    notes = [row.note for row in read_set(folder, "noted", "fitting")[::_EVERY_NTH_NOTE]]
+    posts: list[tuple[str, str, str | None]] = [(note, "non-rumor", None) for note in notes]
+    posts += [
+        (text, "unverified" if label == "rumor" else "non-rumor", f"made-up {topic}")
+        for label, topic, text in made_up_posts(for_fitting=True)
+    ]
+    return [
+        LabelledCascade.lone(Post(f"counterexample-{n}", 0, text=text), label, _CORPUS, story)
+        for n, (text, label, story) in enumerate(posts)
     ]
 
 

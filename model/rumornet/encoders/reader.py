@@ -5,11 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import softplus
 
 from rumornet.text.lexicon import Floats, WordCounts
 from rumornet.text.stances import ROLES
 
 CLAIM_FEATURES = 3
+_DEBUNK_MARGIN = 2.0  # TF-IDF takes a debunk for its claim, so even a hint must count
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,11 +29,11 @@ class Reader:
     """[2 * buckets + 1]: a second opinion on claims, from TF-IDF. The last is the bias."""
 
     def claims(self, vectors: Tensor, counts: WordCounts) -> Floats:
-        """[texts, 3]: a claim's log odds by the encoder and by TF-IDF, and a debunk's chance."""
-        roles = self._logits(vectors)[:, : len(ROLES)].cpu()
-        ordinary, claim, debunk = roles.T
+        """[texts, 3]: the encoder's log odds of a claim, TF-IDF's, and how much like a debunk."""
+        ordinary, claim, debunk = self._logits(vectors)[:, : len(ROLES)].cpu().T
         by_words = counts.tf_idf(self.idf) @ self.word_weights[:-1] + self.word_weights[-1]
-        columns = [claim - torch.logaddexp(ordinary, debunk), by_words, roles.softmax(1)[:, 2]]
+        debunking = softplus(debunk - torch.logaddexp(ordinary, claim) + _DEBUNK_MARGIN)
+        columns = [claim - torch.logaddexp(ordinary, debunk), by_words, debunking]
         return np.column_stack([np.asarray(column) for column in columns]).astype(np.float32)
 
     def with_stances(self, vectors: Tensor) -> Tensor:

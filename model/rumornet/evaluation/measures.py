@@ -43,7 +43,7 @@ def measure(outcomes: Sequence[Outcome], classes: Sequence[str]) -> Measures:
     labels, verdicts = [label for label, _ in whole], [verdict(said) for _, said in whole]
     figures = {
         "Whole cascades": _whole(outcomes, labels, verdicts, classes),
-        "Ranking by risk, AUC": _rankings(whole),
+        "Ranking, AUC": _rankings(whole),
         "Accuracy at a share of the true size": {
             f"{share:.0%}": _accuracy([(o.label, o.at_true_share[share]) for o in outcomes])
             for share in DEFAULT_CHECKPOINTS
@@ -80,18 +80,21 @@ def calibration_error(judged: Judged) -> float:
 
 
 def ranking_auc(judged: Judged, higher: Collection[str], lower: Collection[str]) -> float | None:
-    """None where a side is missing. An abstention ranks lowest."""
-    pairs = [
-        (label in higher, risk_of(said or {}))
-        for label, said in judged
-        if label in higher or label in lower
-    ]
+    """By the chance of the `higher` labels, given one of the two sides. None if a side is missing.
+
+    An abstention ranks lowest.
+    """
+    pairs = []
+    for label, said in judged:
+        if label in higher or label in lower:
+            up, down = (sum((said or {}).get(name, 0) for name in side) for side in (higher, lower))
+            pairs.append((label in higher, up and up / (up + down)))
     return float(roc_auc_score(*zip(*pairs, strict=True))) if len(dict(pairs)) == 2 else None
 
 
 def _rankings(judged: Judged) -> dict[str, float]:
     figures = {
-        "rumors to flag against non-rumors": ranking_auc(judged, CONCERNING, ["non-rumor"]),
+        "rumors to flag against the rest": ranking_auc(judged, CONCERNING, ["non-rumor", "true"]),
         "false against true": ranking_auc(judged, ["false"], ["true"]),
     }
     return {name: value for name, value in figures.items() if value is not None}

@@ -11,12 +11,12 @@ from rumornet.network.calibration import Opinions
 from rumornet.network.features import Graph
 from rumornet.network.fusion import RumorNet
 from rumornet.progress import progress
+from rumornet.training.batches import BATCH, batches_of
 from rumornet.training.examples import Example
 from rumornet.training.fit_calibration import HeldOut, fit_calibration
 from rumornet.training.splits import Rows
 from rumornet.training.training_set import NEW_STORY_SHARE, TrainingSet
 
-_BATCH = 32
 _LEARNING_RATE = 2e-3
 _WEIGHT_DECAY = 0.05
 _PATIENCE = 3
@@ -43,17 +43,18 @@ def fit_network(
     random = np.random.default_rng(seed)
     held_out = np.union1d(validation.new_stories, validation.known_stories)
     rows = np.setdiff1d(np.arange(len(data.labels)), held_out)
+    lengths = [len(example.text) for example in data.examples]
     learning = [parameter for parameter in network.parameters() if parameter.requires_grad]
     optimizer = torch.optim.AdamW(learning, _LEARNING_RATE, weight_decay=_WEIGHT_DECAY, fused=True)
     # A running mean over about an epoch is steadier than the last step's weights.
-    steps = -(-len(rows) // _BATCH)
+    steps = -(-len(rows) // BATCH)
     averaged = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(1 - 1 / steps))
     best, best_loss, best_epoch = network, np.inf, 0
     best_opinions: list[HeldOut] = []
     for epoch in progress(range(epochs), "Training"):
         if epoch - best_epoch > _PATIENCE:
             continue
-        for batch in np.array_split(random.permutation(rows), steps):
+        for batch in map(np.array, batches_of(random.permutation(rows).tolist(), lengths, random)):
             looks = [_draw_looks(data.examples[row], random) for row in batch]
             as_new = random.random(len(batch)) < NEW_STORY_SHARE
             opinions, autoencoder_loss = data.weigh(network, batch, as_new, looks)
@@ -89,7 +90,7 @@ def _validate(network: RumorNet, data: TrainingSet, validation: Validation) -> l
 def _weigh_stages(network: RumorNet, data: TrainingSet, rows: Rows, as_new: bool) -> HeldOut:
     """The opinions at every other stage of each cascade."""
     opinions, origins = [], []
-    for batch in np.array_split(rows, -(-len(rows) // _BATCH)):
+    for batch in np.array_split(rows, -(-len(rows) // BATCH)):
         looks = [data.examples[row].stages[::-2][::-1] for row in batch]
         opinions.append(data.weigh(network, batch, np.full(len(batch), as_new), looks)[0])
         origins.append(np.repeat(batch, [len(graphs) for graphs in looks]))

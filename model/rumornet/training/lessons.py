@@ -1,14 +1,13 @@
 """What the reader is tuned on: which texts, with which answers, and how often each is shown."""
 
-import csv
 import random
 from collections.abc import Iterator, Sequence
-from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+from rumornet.corpora.made_up import made_up_posts, made_up_replies, relabelled_stances
 from rumornet.corpora.posts import Row, read_set
 from rumornet.text.plain import plain
 from rumornet.text.stances import STANCES
@@ -29,11 +28,12 @@ _SHOWINGS = {
 _LIKE_FOR_LIKE_SHOWINGS = 3.0
 _CLAIM_SHOWINGS = 0.35
 _NOTE_SHOWINGS = 0.2
-_WRAPPED_SHOWINGS = 0.06
+_WRAPPED_SHOWINGS = 0.07
 _STANCE_SHOWINGS: dict[str, dict[str, float]] = {
-    "stance_rumoureval": dict(zip(STANCES, (1.5, 2.5, 2.0, 0.8), strict=True)),
-    "stance_covid": dict(zip(STANCES, (0.2, 1.2, 0.5, 0.2), strict=True)),
+    "stance_rumoureval": dict(zip(STANCES, (0.0, 0.0, 1.0, 0.8), strict=True)),
+    "stance_covid": dict(zip(STANCES, (0.0, 0.0, 0.0, 0.15), strict=True)),
 }
+_RELABELLED_SHOWINGS: dict[str, float] = dict(zip(STANCES, (2.0, 3.0, 3.0, 1.2), strict=True))
 _MIDE22_ROLES = {"false": "claim", "true": "debunk", "other": "ordinary"}
 _SAME_STORY_COSINE = 0.35
 # One claim, denied and insisted on, so that neither its words nor "hoax" alone settle the answer.
@@ -97,13 +97,18 @@ def _of_claim(row: Row, draw: random.Random) -> Iterator[Lesson]:
 
 
 def _of_replies(folder: Path) -> Iterator[Lesson]:
+    """The sets' own labels are noisy, and count any disagreement as a denial."""
+    relabelled = relabelled_stances()
     for name, showings in _STANCE_SHOWINGS.items():
         for row in read_set(folder, name, "tuning"):
-            yield Lesson(row.text, row.stance, showings[row.stance])
+            if stance := relabelled.get(row.id):
+                yield Lesson(row.text, stance, _RELABELLED_SHOWINGS[stance])
+            else:
+                yield Lesson(row.text, row.stance, showings[row.stance])
 
 
 def _made_up() -> Iterator[Lesson]:
-    for name in ("posts.tsv", "replies.tsv"):
-        lines = (files("rumornet.corpora") / "made_up" / name).read_text("utf-8").splitlines()
-        for answer, *_, text in csv.reader(lines[1:], delimiter="\t", quoting=csv.QUOTE_NONE):
-            yield Lesson(text, "claim" if answer == "rumor" else answer, _LIKE_FOR_LIKE_SHOWINGS)
+    for label, _, text in made_up_posts(for_fitting=False):
+        yield Lesson(text, "claim" if label == "rumor" else label, _LIKE_FOR_LIKE_SHOWINGS)
+    for text, stance in made_up_replies().items():
+        yield Lesson(text, stance, _LIKE_FOR_LIKE_SHOWINGS)

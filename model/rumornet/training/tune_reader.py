@@ -15,13 +15,12 @@ from rumornet.encoders.reader import Reader
 from rumornet.progress import progress
 from rumornet.text.lexicon import Floats, WordCounts, inverse_frequencies
 from rumornet.text.stances import ROLES, STANCES
+from rumornet.training.batches import BATCH, batches_of
 from rumornet.training.lessons import Lesson
 
 _ANSWERS = (*ROLES, *STANCES)
 _FROZEN_LAYERS = 2
 _MAX_TOKENS = 72
-_BATCH = 32
-_BATCHES_SORTED_TOGETHER = 12
 _LEARNING_RATE = 1.2e-4
 _HEAD_LEARNING_RATE = 1.5e-3
 _WARM_UP_SHARE = 0.06
@@ -84,19 +83,12 @@ def fit_words(lessons: Sequence[Lesson]) -> tuple[Floats, Floats]:
 def _batches(
     lessons: Sequence[Lesson], lengths: list[int], random: np.random.Generator
 ) -> list[list[int]]:
-    """A text's showings are spread evenly over the run, and a batch's texts are of like length."""
+    """A text's showings are spread evenly over the run."""
     shown = []
     for row, lesson in enumerate(lessons):
         times = int(lesson.showings + random.random())
         shown += [((turn + random.random()) / times, row) for turn in range(times)]
-    rows, batches = [row for _, row in sorted(shown)], []
-    step = _BATCH * _BATCHES_SORTED_TOGETHER
-    for start in range(0, len(rows), step):
-        alike = sorted(rows[start : start + step], key=lengths.__getitem__)
-        batches += [
-            alike[at : at + _BATCH] for at in random.permutation(range(0, len(alike), _BATCH))
-        ]
-    return batches
+    return batches_of([row for _, row in sorted(shown)], lengths, random)
 
 
 def _thinned(tokens: list[int], random: np.random.Generator) -> Tensor:
@@ -115,4 +107,4 @@ def _loss(logits: Tensor, answers: Tensor) -> Tensor:
             head[own], answers[own] - start, reduction="sum", label_smoothing=_SMOOTHING
         )
         start += head.size(1)
-    return total / _BATCH
+    return total / BATCH

@@ -2,21 +2,24 @@
 
 import logging
 import tempfile
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
 
 from rumornet.bundle.manifest import read_manifest
 from rumornet.corpora import is_corpus
 from rumorwatch.errors import BrokerError
-from rumorwatch.formats import native
-from rumorwatch.kafka.clients import follow
+from rumorwatch.formats import feedback, native
+from rumorwatch.kafka.clients import follow, publisher
 from rumorwatch.local.broker import running_broker
 from rumorwatch.local.display import AlertPrinter, read_alerts
 from rumorwatch.local.file_run import FileRun
 from rumorwatch.local.jars import KAFKA_VERSION, missing_tool
 from rumorwatch.local.processes import LOOPBACK, RUMORWATCH, child_process, free_port, last_line
-from rumorwatch.local.sample import made_up_cascades
+from rumorwatch.local.sample import FACT_CHECK, made_up_cascades
 from rumorwatch.local.worker_process import worker_process
 from rumorwatch.pipeline.alert import Alert
 from rumorwatch.settings import Broker, Rules, Scoring, Topics
@@ -24,6 +27,12 @@ from rumorwatch.sources.batch import Batch
 from rumorwatch.sources.inputs import paced, read_sources, replay_cascades
 from rumorwatch.sources.tally import Tally
 
+if TYPE_CHECKING:
+    from rumorwatch.scoring.judge import Judge
+
+Check = dict[str, str]
+
+_CHECK_AT_SHARE = 0.5
 _QUIET_AFTER_S = 5
 _SAMPLE_SPEED = 100.0
 
@@ -32,32 +41,57 @@ log = logging.getLogger(__name__)
 
 def run_demo(source: Path | None, speed: float | None, model: Path) -> None:
     """Returns when every cascade has had its last final alert."""
-    forecast = read_manifest(model).forecast
+    read_manifest(model)  # a wrong folder fails before Kafka starts
     if source is None:
-        log.info("These cascades are made up, so the verdicts only show the system at work")
+        log.info("These cascades are made up, and so is the fact-check that comes midway")
         speed = speed or _SAMPLE_SPEED
     sample = replay_cascades(made_up_cascades(), "sample")
     batches = list(read_sources([source]) if source else sample)
     cascades = FileRun.cascades(batches)
     texts = {key: cascade.source.text for key, cascade in cascades.items() if cascade.source}
     printer = AlertPrinter(as_json=False, source_texts=texts)
+    checks = [] if source else [FACT_CHECK]
     if tool := missing_tool():
         log.info("%s is not installed, so the pipeline runs in this process, without Kafka", tool)
         from rumorwatch.scoring.judge import Judge
 
         judge = Judge.load(Scoring(model))
-        alerts = FileRun(Rules(), forecast).alerts(paced(batches, speed), judge)
+        alerts = _in_process(paced(batches, speed), judge, checks)
     else:
         sizes = {key: c.size for key, c in cascades.items() if c.size >= Rules.min_posts}
         corpus = source if source and is_corpus(source) else None
-        alerts = _through_kafka(corpus or batches, speed, model, sizes)
+        alerts = _through_kafka(corpus or batches, speed, model, sizes, checks)
     with closing(alerts):
         for batch in alerts:
             printer.show(batch)
 
 
+def _due(checks: list[Check], alerts: Sequence[Alert]) -> list[bytes]:
+    """Takes out the checks whose cascade is halfway grown."""
+    halfway = {a.cascade_id for a in alerts if (a.checkpoint or 0) >= _CHECK_AT_SHARE}
+    due = [check for check in checks if check["cascade_id"] in halfway]
+    for check in due:
+        checks.remove(check)
+        log.info("A fact-checker finds %s %s", check["cascade_id"], check["label"])
+    return [msgspec.json.encode(check) for check in due]
+
+
+def _in_process(
+    batches: Iterable[Batch], judge: "Judge", checks: list[Check]
+) -> Generator[list[Alert], None, None]:
+    run = FileRun(Rules(), judge.scorer.manifest.forecast)
+    for alerts in run.alerts(batches, judge):
+        yield alerts
+        due = map(feedback.parse, _due(checks, alerts))
+        run.pipeline.check([feedback.to_check(check, (0, 0, 0)) for check in due])
+
+
 def _through_kafka(
-    events: Path | Sequence[Batch], speed: float | None, model: Path, awaited: dict[str, int]
+    events: Path | Sequence[Batch],
+    speed: float | None,
+    model: Path,
+    awaited: dict[str, int],
+    checks: list[Check],
 ) -> Generator[list[Alert], None, None]:
     """`awaited` is the size at which each cascade's last final alert will come."""
     topics, port = Topics(), free_port()
@@ -78,15 +112,18 @@ def _through_kafka(
         command = [*RUMORWATCH, "publish", str(_as_source(events, folder)), "--broker", broker]
         command += ["--speed", str(speed)] if speed else []
         output = stack.enter_context((folder / "publish.log").open("wb"))
-        publisher = stack.enter_context(child_process(command, output))
-        while awaited or publisher.poll() is None:
+        replay = stack.enter_context(child_process(command, output))
+        while awaited or replay.poll() is None:
             alerts = read_alerts(next(feed))
             yield alerts
+            if due := _due(checks, alerts):
+                with publisher(Broker(broker), topics, topics.feedback) as sender:
+                    sender.send(due)
             for alert in alerts:
                 if alert.trigger == "final" and awaited.get(alert.cascade_id) == alert.posts:
                     del awaited[alert.cascade_id]
             worker.check_running()
-            if publisher.poll():
+            if replay.poll():
                 raise BrokerError(f"the replay stopped: {last_line(Path(output.name))}")
         log.info("Every cascade has had its final verdict")
 

@@ -8,37 +8,72 @@ from rumornet.cascade.post import Post
 _START_MS = round(datetime(2027, 1, 2, 10, tzinfo=UTC).timestamp() * 1000)
 _SPAN_MS = 20 * 60_000
 
-_DOUBTS = (
-    "source?",
-    "is this confirmed anywhere",
-    "I can't find this on any news site",
-    "this sounds fake",
-    "oh no, is this real??",
-    "the same story went round last year",
+# A hoax draws belief and jokes as well as doubt.
+_WATER_REPLIES = (
+    "I work at the water board and this is simply not true",
+    "The council has already said that this is a hoax",
+    "Which test found that? Got a link to it?",
+    "Total rubbish, the results are published every month",
+    "Explains the taste. Passing this to my mum",
+    "bottled water it is then",
+)
+_SINGER_REPLIES = (
+    "He posted a video ten minutes ago, he is very much alive",
+    "This is a death hoax, same as the one last spring",
+    "Has anyone seen this on an actual news site?",
+    "His label says the story is false",
+    "Heartbroken. His songs got me through school",
+    "oh no, is this for real??",
+)
+_SHARK_REPLIES = (
+    "never going outside again",
+    "that is terrifying, stay indoors folks",
+    "He's only looking for the fish market",
+    "Who took this? Is it really from today?",
+    "showing this to everyone at work",
 )
 _WORRY = (
-    "stay safe everyone",
-    "any word from the police?",
+    "thinking of everyone down there",
     "my sister works near there",
     "hearing sirens now",
-    "please wait for an official statement",
+    "Trains are being held outside the station",
+    "hope nobody is hurt",
 )
 _CHAT = (
     "lovely, thanks for sharing",
-    "well deserved",
+    "this made my morning",
     "great read",
     "we'll be there",
     "about time!",
 )
 _STORIES = (
-    ("tap-water", 140, _DOUBTS, "Tap water in Marrowby turns your teeth green, and they hid it!"),
+    (
+        *("tap-water", 140, _WATER_REPLIES),
+        "Marrowby tap water is laced with a chemical that causes cancer, and they hid the tests",
+    ),
     ("library", 60, _CHAT, "Why we love libraries: our readers on the books that changed them"),
-    ("station", 220, _WORRY, "BREAKING: reports of a gunman at Port Ansel station, say witnesses"),
+    (
+        "station",
+        220,
+        _WORRY,
+        "Police have closed Port Ansel station and ask people to avoid the area",
+    ),
     ("marathon", 45, _CHAT, "Congratulations to everyone who ran the Lindow marathon. Thank you!"),
-    ("singer", 180, _DOUBTS, "R.I.P. singer Odo Vantry, reportedly found dead in his hotel room"),
+    ("singer", 180, _SINGER_REPLIES, "R.I.P. singer Odo Vantry, found dead in his hotel room"),
     ("budget", 12, _CHAT, "Five things to know about this week's Tessaly budget debate"),
-    ("shark", 90, _DOUBTS, "Photo shows a shark swimming down a flooded street in Old Quay"),
+    (
+        "shark",
+        90,
+        _SHARK_REPLIES,
+        "Look what is swimming down our flooded street in Old Quay. A shark!",
+    ),
 )
+
+FACT_CHECK = {
+    "cascade_id": "made-up-shark",
+    "label": "false",
+    "reference": "https://example.org/made-up-checks/shark",
+}
 
 
 def made_up_cascades() -> list[list[Post]]:

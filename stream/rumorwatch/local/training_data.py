@@ -9,7 +9,13 @@ from msgspec.structs import replace
 from rumornet.cascade.post import AMENDMENTS
 from rumornet.corpora import is_corpus, read_corpus
 from rumornet.corpora.labelled import LabelledCascade
-from rumornet.corpora.posts import Part, is_posts, read_lone_posts, with_crawled_replies
+from rumornet.corpora.posts import (
+    Part,
+    is_posts,
+    read_counterexamples,
+    read_lone_posts,
+    with_crawled_replies,
+)
 from rumorwatch.errors import InputError
 from rumorwatch.local.file_run import FileRun
 from rumorwatch.sources.checks import LabelMap, standing_labels
@@ -40,6 +46,7 @@ def read_labelled(
     cascades += [cascade for corpus in corpora for cascade in read_corpus(corpus)]
     for folder in lone:
         cascades = with_crawled_replies(cascades, folder) + read_lone_posts(folder, part)
+        cascades += read_counterexamples(folder) if part == "fitting" else []
     return cascades
 
 

@@ -2,21 +2,31 @@
 
 Rumors are rare, so each of the model's flags counts as a false alarm until a check confirms it.
 A scored cascade earns its share of a flag, a flag spends one, and what is overspent is a debt.
-With no debt the threshold is the model's own, and it climbs to 1 as the debt nears its limit.
-So no run of cascades gets more than its share of flags and that limit, with one exception:
-a risk above any that was flagged lately always passes, so that a burst's worst get through.
+With no debt the threshold is the model's own. It climbs with the debt, but only as far as the
+highest risk that was flagged lately, so that the worst of a burst get through. Past a few flags
+of debt, each further one must beat that risk by a steeply growing margin. A risk far beyond any
+that non-rumors get always passes.
 
 The shards share one debt by telling each other what they have spent.
 """
 
+import heapq
+import math
+from collections.abc import Sequence
+
 import msgspec
 
 from rumorwatch.pipeline.mailbox import Mailbox
-from rumorwatch.pipeline.messages import Spent
+from rumorwatch.pipeline.messages import Scored, Spent
 
-DEBT_LIMIT = 3.0
+_CLIMBING_DEBT = 5.0
+_EASY_DEBT = 3.0
+_MOST_DEBT = 10.0  # a burst of certain rumors must not silence the rest for long
+_CEILING = 30.0  # times the odds of the model's own threshold
+_MARGIN = 4.0  # in odds, for each flag of debt past the easy ones
 _FADING = 0.9  # of the highest risk's odds, for each flag that is earned
 _UNTOLD_EARNINGS = 0.1
+_ALMOST_CERTAIN = 0.999  # odds that are infinite would never fade
 
 
 class Ledger(msgspec.Struct, array_like=True):
@@ -36,10 +46,12 @@ class Budget:
     def __init__(self, ledger: Ledger, mailbox: Mailbox, shard: int) -> None:
         self._ledger, self._mailbox, self._shard = ledger, mailbox, shard
 
-    def threshold(self, lowest: float) -> float:
+    def threshold(self, lowest: float, batch_bar: float) -> float:
         """For a new flag. `lowest` is the model's own."""
-        climbed = lowest + (1 - lowest) * min(self._debt() / DEBT_LIMIT, 1)
-        return max(lowest, min(climbed, self._ledger.highest))
+        debt = min(self._debt(), _MOST_DEBT)
+        climbed = lowest + (1 - lowest) * min(debt / _CLIMBING_DEBT, 1)
+        worst = _times_odds(self._ledger.highest, _MARGIN ** max(debt - _EASY_DEBT, 0))
+        return min(max(lowest, batch_bar, min(climbed, worst)), _times_odds(lowest, _CEILING))
 
     def earn(self, share: float) -> None:
         """Nothing is saved up: a calm hour must not pay for a flood of false alarms."""
@@ -50,6 +62,7 @@ class Budget:
                 self._tell(0)
 
     def spend(self, risk: float) -> None:
+        risk = min(risk, _ALMOST_CERTAIN)
         self._ledger.balance += 1
         self._ledger.highest = max(self._ledger.highest, risk)
         self._tell(risk)
@@ -63,9 +76,9 @@ class Budget:
         if spent.serial > last.serial:
             ledger.heard[spent.shard] = spent
             change = spent.balance - last.balance
-            ledger.debt = max(ledger.debt + change, 0)
-            kept = ledger.highest * _FADING ** max(-change, 0)
-            ledger.highest = max(kept / (kept + 1 - ledger.highest), spent.risk)
+            ledger.debt = min(max(ledger.debt + change, 0), _MOST_DEBT)
+            faded = _times_odds(ledger.highest, _FADING ** max(-change, 0))
+            ledger.highest = max(faded, spent.risk)
 
     def _debt(self) -> float:
         """Until its own news comes back, a shard takes it that the others have spent as much."""
@@ -83,3 +96,23 @@ class Budget:
             self.hear(spent)
         else:
             self._mailbox.broadcast(spent)
+
+
+def set_batch_bar(answers: Sequence[Scored]) -> None:
+    """For a scorer. A shard decides one answer at a time, and would spend on the first to come."""
+    risks: dict[str, float] = {}
+    share = 0.0
+    for scored in answers:
+        if not scored.finding and scored.judgement.budget and (risk := scored.judgement.risk):
+            cascade_id, share = scored.look.cascade_id, scored.judgement.budget
+            risks[cascade_id] = max(risk, risks.get(cascade_id, 0))
+    affordable = math.ceil(share * len(risks) + _EASY_DEBT)
+    if len(risks) > affordable:
+        # Just under the last that fits, so that copies of one post do not shut each other out.
+        bar = math.nextafter(heapq.nlargest(affordable, risks.values())[-1], 0)
+        for scored in answers:
+            scored.batch_bar = bar
+
+
+def _times_odds(chance: float, factor: float) -> float:
+    return chance * factor / (chance * factor + 1 - chance)

@@ -98,7 +98,7 @@ class Looks:
                 standing.earned = True
                 budget.earn(judgement.budget)
             if not standing.charged and (standing.finding or not standing.flagged):
-                threshold = budget.threshold(judgement.threshold)
+                threshold = budget.threshold(judgement.threshold, scored.batch_bar)
                 scored = replace(scored, judgement=replace(judgement, threshold=threshold))
                 if risk > threshold:
                     standing.charged = True

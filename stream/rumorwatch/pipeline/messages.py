@@ -81,6 +81,8 @@ class Scored(_Message, tag=5):
     judgement: Judgement
     finding: Finding | None = None
     evidence: Evidence | None = None
+    batch_bar: float = 0.0
+    """What the budget can afford of the cascades that were scored with it is above this risk."""
 
 
 class InputRead(_Message, tag=6):

@@ -17,6 +17,7 @@ from rumornet.inference.attribution import Attribution
 from rumornet.inference.judgement import Judgement
 from rumornet.inference.scorer import Scorer
 from rumornet.matching.matcher import ClaimMatcher, precision_at
+from rumorwatch.pipeline.budget import set_batch_bar
 from rumorwatch.pipeline.evidence import CitedReply, Dispute, Evidence, Span, Spread
 from rumorwatch.pipeline.messages import Look, Scored, ScoreRequest
 from rumorwatch.settings import Scoring
@@ -95,6 +96,7 @@ class Judge:
             elif moved:
                 evidence = cite(request, moved, levels[index])
             answers.append(Scored(request.look, judgement, finding, evidence))
+        set_batch_bar(answers)
         return answers
 
     def _findings(self, requests: Sequence[ScoreRequest]) -> list[Finding | None]:
