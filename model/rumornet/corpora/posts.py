@@ -28,7 +28,7 @@ Part = Literal["tuning", "fitting", "test"]
 ORDINARY_SETS = ("chatter", "topical_chatter", "x_topic", "arguments", "sport", "news")
 SOURCE_SETS = ("noted", "fact_checked", "snopes_posts", "mide22", *ORDINARY_SETS)
 
-_CORPUS = "posts"
+NAME = "posts"
 _EVERY_NTH_NOTE = 8
 _BY_TIME = ("noted", "news")
 # The shares for fitting and for testing. Claims are cut as the posts that make them are.
@@ -106,7 +106,7 @@ def read_lone_posts(
 ) -> list[LabelledCascade]:
     return [
         LabelledCascade.lone(
-            Post(row.id, 0, text=kept_text(row.text)), _label(name, row), _CORPUS, row.group
+            Post(row.id, 0, text=kept_text(row.text)), _label(name, row), NAME, row.group
         )
         for name in names
         for row in read_set(folder, name, part)
@@ -122,7 +122,7 @@ def read_counterexamples(folder: Path) -> list[LabelledCascade]:
         for label, topic, text in made_up_posts(for_fitting=True)
     ]
     return [
-        LabelledCascade.lone(Post(f"counterexample-{n}", 0, text=text), label, _CORPUS, story)
+        LabelledCascade.lone(Post(f"counterexample-{n}", 0, text=text), label, NAME, story)
         for n, (text, label, story) in enumerate(posts)
     ]
 

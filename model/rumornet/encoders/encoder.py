@@ -44,6 +44,15 @@ class Encoder:
         self.spec = EncoderSpec(
             self._transformer.name, spec.reply_layers, self._sentences.transformer.name
         )
+        own = self._transformer.fingerprint
+        tuned = self._tuned.fingerprint if self._tuned else None
+        self.fingerprints = {
+            "sources": own,
+            "sentences": self._sentences.transformer.fingerprint,
+            "claims": tuned,
+            "replies": tuned or f"{own}-{spec.reply_layers}",
+        }
+        """By method: with the text, all that its result depends on."""
 
     def sources(self, texts: Sequence[str]) -> list[Tensor]:
         """One [tokens, width] tensor for each text."""

@@ -1,5 +1,6 @@
 """What every back end shares: tokenizing, and putting the results back in order."""
 
+import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -12,11 +13,16 @@ from torch import Tensor
 Run = Iterator[tuple[list[int], Tensor, list[int]]]
 """Batch by batch: some texts' indices, their float32 [tokens, width] end to end, their lengths."""
 
+_PROBE = "A probe: its Tokens tell one tokenizer from another, naïve or not. 虚构"
+_SAMPLED_WEIGHTS = 1000
+
 
 class Transformer(ABC):
     """A text's result never depends on which texts share its batch."""
 
     backend: str
+    fingerprint: str
+    """Tells its weights, tokenizer and back end from another's, whatever its name."""
 
     def __init__(self, name: str, tokenizer: Any, width: int, device: torch.device) -> None:
         # A folder is stored by its full path, so that a model opens from anywhere.
@@ -44,6 +50,14 @@ class Transformer(ABC):
             order += indices
             means.append(mean_by_text(states, lengths))
         return torch.cat(means)[np.argsort(order)]
+
+    def _note_weights(self, model: Any) -> None:
+        """A sample of each tensor is enough. Its results would not do: their rounding can vary."""
+        digest = hashlib.sha256(f"{self.backend} {self._tokenize([_PROBE], 64)}".encode())
+        for values in model.state_dict().values():
+            sample = values.flatten()[:: values.numel() // _SAMPLED_WEIGHTS + 1]
+            digest.update(sample.float().cpu().numpy().tobytes())
+        self.fingerprint = digest.hexdigest()[:16]
 
     def _tokenize(self, texts: Sequence[str], max_tokens: int) -> list[list[int]]:
         if not texts:

@@ -22,7 +22,6 @@ from rumornet.inference.alarm import CONCERNING
 from rumornet.network.calibration import Opinions
 from rumornet.network.direct import Signals
 from rumornet.network.features import Graph, batch_graphs
-from rumornet.network.fusion import crowd
 from rumornet.text.lexicon import Floats, ReplyCounts, WordCounts, tf_idf
 from rumornet.text.stances import STANCES, Stance
 
@@ -115,7 +114,7 @@ class Attributor:
         stances = network.stance_part(self._replies.rows(texts))[batch.reply_rows]
         lexical = network.lexical_part(weighed.sources[chosen]).requires_grad_()
         said = batch.reply_scores.requires_grad_()
-        direct = network.direct(Signals(lexical, said, batch.summary, crowd(stances, batch)))
+        direct = network.direct(Signals.of(lexical, stances, batch))
         opinions = Opinions(*(part[chosen] for part in weighed.opinions))._replace(direct=direct)
         words, replies = torch.autograd.grad(self._log_odds(opinions), (lexical, said))
         return words[:, columns].cpu().numpy(), replies[:, :classes].cpu().numpy()

@@ -25,7 +25,7 @@ from rumornet.network.features import batch_graphs, batch_sources, graphs_of, me
 from rumornet.text import format_1
 from rumornet.text.language import reason_to_abstain
 from rumornet.text.lexicon import ReplyCounts, WordCounts
-from rumornet.text.plain import plain
+from rumornet.text.plain import plain, typography
 
 _VIEWS_PER_BATCH = 1024
 _NODES_PER_PASS = {"cpu": 4096, "cuda": 2**18}  # on a CPU, to stay in its cache
@@ -102,7 +102,7 @@ class Scorer:
         """Empty every cache that holds a text, or anything that was computed from one."""
         for cache in (self._sources, self._replies, self._attributor):
             cache.clear()
-        for function in (plain, format_1.normalize, reason_to_abstain):
+        for function in (plain, typography, format_1.normalize, reason_to_abstain):
             function.cache_clear()
 
     def _judgement(

@@ -10,7 +10,8 @@ import torch
 from torch import Tensor, nn
 
 from rumornet.encoders.reader import CLAIM_FEATURES
-from rumornet.network.inputs import SUMMARY_FEATURES
+from rumornet.network.inputs import SUMMARY_FEATURES, GraphBatch
+from rumornet.text.plain import TYPOGRAPHY_FEATURES
 from rumornet.text.stances import STANCES
 
 _HIDDEN = 32
@@ -26,6 +27,15 @@ class Signals(NamedTuple):
     summary: Tensor
     stances: Tensor
     """Each stance's share of the crowd. Without a reader it has no width."""
+    typography: Tensor
+
+    @classmethod
+    def of(cls, lexical: Tensor, stances: Tensor, graphs: GraphBatch) -> "Signals":
+        """`stances` has a row for each reply."""
+        voiced = stances * graphs.voices.unsqueeze(1)
+        crowd = stances.new_zeros(len(graphs.roots), stances.size(1))
+        crowd = crowd.index_add(0, graphs.cascade_of_reply, voiced)
+        return cls(lexical, graphs.reply_scores, graphs.summary, crowd, graphs.typography)
 
 
 class Paths(nn.Module):
@@ -54,9 +64,11 @@ class Paths(nn.Module):
 class DirectPaths(Paths):
     def __init__(self, classes: int, with_reader: bool) -> None:
         super().__init__(classes)
-        self.trust = nn.Sequential(nn.Linear(5, 8), nn.Tanh(), nn.Linear(8, 7), nn.Softplus())
+        self.trust = nn.Sequential(nn.Linear(5, 8), nn.Tanh(), nn.Linear(8, 8), nn.Softplus())
         self.claim = _from_zero(CLAIM_FEATURES, classes) if with_reader else None
         self.dispute = _from_zero(len(STANCES), classes) if with_reader else None
+        self.typography = _from_zero(TYPOGRAPHY_FEATURES, classes)
+        self.usual_crowd = nn.Buffer(torch.zeros(len(STANCES)))
         self.prior = nn.Parameter(torch.zeros(classes))
 
     def forward(self, signals: Signals) -> Tensor:
@@ -65,12 +77,17 @@ class DirectPaths(Paths):
         replies, reply_count = signals.reply_scores.split([self._classes, 1], -1)
         spread = self._spread(signals.summary)
         opinions = [words, broad, close, topic, replies * reply_count, spread]
+        opinions.append(self.typography(signals.typography))
         opinions += [self.claim(claim)] if self.claim else []
         # Whether there are replies must not set the trust: it would only tell the corpus.
         trusts = self.trust(self._story_signs(words, topic, familiarity)).split(1, -1)
         logits: Tensor = self.prior + sum(t * o for t, o in zip(trusts, opinions, strict=False))
         if self.dispute:  # it counts the same whatever the text, which is why it carries over
-            dispute = self.dispute(_SHARE_SCALE * signals.stances)
+            if self.training:
+                self.usual_crowd = signals.stances.sum(0) / signals.stances.sum().clamp(min=1e-6)
+            # So that merely having replies says nothing.
+            unusual = signals.stances - signals.stances.sum(-1, keepdim=True) * self.usual_crowd
+            dispute = self.dispute(_SHARE_SCALE * unusual)
             logits = logits + _MAX_DISPUTE * (dispute / _MAX_DISPUTE).tanh()
         return logits
 

@@ -17,7 +17,7 @@ from rumornet.cascade.view import KINDS, CascadeView
 from rumornet.encoders.transformer import mean_by_text
 from rumornet.network.inputs import GraphBatch, SourceBatch
 from rumornet.text.lexicon import Floats
-from rumornet.text.plain import plain
+from rumornet.text.plain import plain, typography
 
 _RETWEET = KINDS.index("retweet")
 _QUANTILES = np.array([0.1, 0.25, 0.5, 0.75, 0.9, 1.0])
@@ -35,6 +35,8 @@ class Graph:
     voices: list[float]
     """For each reply, its share of the crowd."""
     summary: Floats
+    typography: tuple[float, ...]
+    """Of the source."""
 
 
 def graphs_of(views: Sequence[CascadeView], normalize: Callable[[str], str] = plain) -> list[Graph]:
@@ -72,6 +74,7 @@ def graphs_of(views: Sequence[CascadeView], normalize: Callable[[str], str] = pl
             own_parents[root : root + len(view.parents)],
             *_crowd(view, normalize),
             summary,
+            typography(view.source_text),
         )
         for view, root, summary in zip(views, roots, summaries.astype(np.float32), strict=True)
     ]
@@ -156,6 +159,7 @@ def batch_graphs(graphs: Sequence[Graph], reply_scores: Floats) -> tuple[GraphBa
         cascade_of_reply=cascade_of_reply,
         voices=torch.tensor([voice for graph in graphs for voice in graph.voices]),
         summary=torch.from_numpy(np.stack([graph.summary for graph in graphs])),
+        typography=torch.tensor([graph.typography for graph in graphs]),
         reply_scores=torch.from_numpy(reply_scores),
     )
     return batch, list(rows)

@@ -99,17 +99,10 @@ class RumorNet(nn.Module):
         if "bottom_up" in self._branches:
             branches.append(self.bottom_up(nodes, graphs.edges.flip(0), graphs))
         deep = self.classify(torch.stack(branches, 2) @ self.branch_weights.softmax(0))
-        signals = Signals(lexical, graphs.reply_scores, graphs.summary, crowd(stances, graphs))
-        direct = self.direct(signals) if self.direct else deep
+        direct = self.direct(Signals.of(lexical, stances, graphs)) if self.direct else deep
         return Opinions(
             deep, direct, lexical[:, self.familiarity_column, None], graphs.summary[:, :1]
         )
-
-
-def crowd(stances: Tensor, graphs: GraphBatch) -> Tensor:
-    """From each reply's stances, their shares of each cascade's crowd."""
-    shares = stances.new_zeros(len(graphs.roots), stances.size(1))
-    return shares.index_add(0, graphs.cascade_of_reply, stances * graphs.voices.unsqueeze(1))
 
 
 def _mlp(widths: list[int]) -> nn.Module:

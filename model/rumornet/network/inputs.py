@@ -46,5 +46,6 @@ class GraphBatch(_Tensors):
     """For each of those, its share of its cascade's crowd."""
     summary: Tensor
     """[cascades, SUMMARY_FEATURES]. The first is the log of the cascade's size."""
+    typography: Tensor
     reply_scores: Tensor
     """[cascades, classes + 1], from `Lexicon.reply_scores`."""

@@ -8,6 +8,7 @@ from itertools import chain
 
 import regex
 
+TYPOGRAPHY_FEATURES = 5
 DOMAIN = r"(?:[a-z0-9-]{1,63}\.){1,4}[a-z]{2,12}"
 # Corpora spell links as URL, <URL> or {{URL}}, and Bluesky shows them without their scheme.
 _LINK = re.compile(
@@ -41,3 +42,10 @@ def plain(text: str) -> str:
         text = _STRAY_MARKS.sub("", unicodedata.normalize("NFKC", text))
     text = _MENTIONS.sub(" ", _LINK.sub(" ", text))
     return " ".join(_ORNAMENTS.sub(" ", text).split())
+
+
+@lru_cache(maxsize=2**14)
+def typography(text: str) -> tuple[float, ...]:
+    """What `plain` drops: whether there are links, mentions, emoji, hashtags and an ellipsis."""
+    found = (pattern.search(text) for pattern in (_LINK, _MENTIONS, _PICTURES))
+    return tuple(map(float, (*map(bool, found), "#" in text, "..." in text or "\u2026" in text)))

@@ -14,7 +14,6 @@ from rumornet.encoders.encoder import Encoder
 from rumornet.progress import progress
 
 _TEXTS_PER_SAVE = 512
-_PROBE = "A probe, whose encoding tells one encoder's weights from another's."
 
 
 class Encodings:
@@ -23,12 +22,13 @@ class Encodings:
     def __init__(self, encoder: Encoder, folder: Path) -> None:
         self.spec = encoder.spec
         self.width, self.backend = encoder.width, encoder.backend
-        self._sources = _Store(encoder.sources, folder, "Encoding sources")
-        self._sentences = _Store(encoder.sentences, folder, "Encoding sentences")
-        self._replies = _Store(encoder.replies, folder, "Encoding replies")
-        self._claims = _Store(encoder.claims, folder / "claims", "Reading claims")
-        stores = (self._sources, self._sentences, self._replies, self._claims)
-        self.fingerprint = "".join(store.path.stem for store in stores)
+        names = {kind: f"{kind}-{mark}" for kind, mark in encoder.fingerprints.items()}
+        self.fingerprint = " ".join(names.values())
+        folder.mkdir(parents=True, exist_ok=True)
+        self._sources, self._sentences, self._claims, self._replies = (
+            _Store(getattr(encoder, kind), folder / f"{names[kind]}.sqlite", f"Encoding {kind}")
+            for kind in ("sources", "sentences", "claims", "replies")
+        )
 
     def sources(self, texts: Sequence[str]) -> list[Tensor]:
         return self._sources.get(texts)
@@ -47,21 +47,19 @@ class _Store:
     def __init__(
         self,
         encode: Callable[[Sequence[str]], Iterable[Tensor]],
-        folder: Path,
+        path: Path,
         description: str,
     ) -> None:
         self._encode, self._description = encode, description
         self._loaded: dict[str, Tensor] = {}
-        # Named by what the encoder computes: a name or a folder can come to hold other weights.
-        (probe,) = encode([_PROBE])
+        self._path = path
+        (probe,) = encode(["probe"])
         self._width = probe.size(-1)
-        folder.mkdir(parents=True, exist_ok=True)
-        self.path = folder / f"{hashlib.sha256(_pack(probe)).hexdigest()[:16]}.sqlite"
 
     def get(self, texts: Sequence[str]) -> list[Tensor]:
         """Each text's [vectors, width]."""
         if wanted := {text for text in texts if text not in self._loaded}:
-            with closing(sqlite3.connect(self.path, timeout=60)) as store:
+            with closing(sqlite3.connect(self._path, timeout=60)) as store:
                 store.execute(
                     "CREATE TABLE IF NOT EXISTS encoded (key BLOB PRIMARY KEY, value BLOB)"
                 )
@@ -84,7 +82,7 @@ class _Store:
 
     def _save(self, store: sqlite3.Connection, texts: list[str]) -> None:
         starts = range(0, len(texts), _TEXTS_PER_SAVE)
-        for start in progress(starts, self._description) if texts else ():
+        for start in progress(starts, self._description) if len(starts) > 1 else starts:
             chunk = texts[start : start + _TEXTS_PER_SAVE]
             rows = [(_key(t), _pack(v)) for t, v in zip(chunk, self._encode(chunk), strict=True)]
             with store:

@@ -59,13 +59,14 @@ def with_borrowed_spreads(examples: Sequence[Example], seed: int) -> list[Exampl
                 stages, flat = real[random.integers(len(real))]
             else:
                 stages = flat = stars[random.integers(len(stars))]
-            example = replace(example, stages=_silent(stages), flat_stages=_silent(flat))
+            own = example.stages[0]
+            example = replace(example, stages=_lent(stages, own), flat_stages=_lent(flat, own))
         result.append(example)
     return result
 
 
-def _silent(stages: list[Graph]) -> list[Graph]:
-    return [replace(graph, replies={}, voices=[]) for graph in stages]
+def _lent(stages: list[Graph], own: Graph) -> list[Graph]:
+    return [replace(graph, replies={}, voices=[], typography=own.typography) for graph in stages]
 
 
 def _flat_stages(cascade: LabelledCascade) -> list[Graph] | None:

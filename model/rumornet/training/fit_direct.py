@@ -15,7 +15,7 @@ from rumornet.training.training_set import NEW_STORY_SHARE, TrainingSet
 
 _STEPS = 100
 _LEARNING_RATE = 0.03
-_SHRINKAGE = {"spread": 4.0, "dispute": 1.0, "claim": 4.0}
+_SHRINKAGE = {"trust": 2.0, "spread": 6.0, "dispute": 1.0, "claim": 4.0, "typography": 1.0}
 _FOLDS = 4
 
 
@@ -28,14 +28,8 @@ def fit_direct(network: RumorNet, data: TrainingSet, seed: int) -> list[HeldOut]
         for row, example in enumerate(data.examples)
         for graph in (*example.stages, *example.flat_stages[::-3])
     ]
-    rows, graphs = np.array([row for row, _ in looks]), [graph for _, graph in looks]
-    arrays = (
-        data.scores[:, rows],
-        data.reply_scores(graphs),
-        np.stack([g.summary for g in graphs]),
-    )
-    device = network.branch_weights.device
-    signals = Signals(*(torch.as_tensor(a, device=device) for a in (*arrays, data.stances(graphs))))
+    rows = np.array([row for row, _ in looks])
+    signals = data.signals(rows, [graph for _, graph in looks], network.branch_weights.device)
     logits = signals.lexical.new_empty(2, len(rows), paths.spread_linear.out_features)
     for fold in story_folds(data.cascades, _FOLDS, seed):
         held = torch.from_numpy(np.isin(rows, fold))

@@ -8,13 +8,15 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from rumornet.corpora import posts
 from rumornet.corpora.labelled import LabelledCascade
 from rumornet.encoders.reader import Reader
 from rumornet.inference.alarm import CONCERNING
 from rumornet.inference.attribution import log_odds
 from rumornet.network.calibration import Opinions
+from rumornet.network.direct import Signals
 from rumornet.network.features import Graph, batch_graphs, batch_sources, meanings_of
-from rumornet.network.fusion import RumorNet, crowd
+from rumornet.network.fusion import RumorNet
 from rumornet.text.lexicon import Floats, ReplyCounts, WordCounts
 from rumornet.text.stances import STANCES
 from rumornet.training.encodings import Encodings
@@ -27,6 +29,7 @@ _LEXICON_FOLDS = 10
 _MANY_CASCADES = 3000
 _MAX_WEIGHT = 4.0
 _FALL_PENALTY = 3.0
+_LONE_POST_WEIGHT = 2.0  # beside an old corpus, they are the more like a stream of today
 
 
 class TrainingSet:
@@ -43,8 +46,9 @@ class TrainingSet:
         self.examples = examples
         self.cascades = [example.cascade for example in examples]
         self.labels = np.array([classes.index(cascade.label) for cascade in self.cascades])
-        self.weights = corpus_blind_weights(self.cascades)
         self._borrowed = np.array([not cascade.real_spread for cascade in self.cascades])
+        weights = corpus_blind_weights(self.cascades) * _LONE_POST_WEIGHT**self._borrowed
+        self.weights = weights / weights.mean()
         self._concerning = torch.tensor([name in CONCERNING for name in classes])
         self._encodings, self._reader = encodings, reader
         texts = [example.text for example in examples]
@@ -79,12 +83,19 @@ class TrainingSet:
         """[2, graphs, classes + 1]: as a known story's, then as a new one's."""
         return self._reply_scores[:, [self._look_rows[graph] for graph in graphs]]
 
-    def stances(self, graphs: Sequence[Graph]) -> Tensor:
-        """[graphs, stances]: each one's share of the crowd."""
-        if not self._reader:
-            return torch.empty(len(graphs), 0)
-        batch, texts = batch_graphs(graphs, np.empty(0))
-        return crowd(self._encoded_replies(texts)[:, -len(STANCES) :][batch.reply_rows], batch)
+    def signals(self, rows: Rows, graphs: Sequence[Graph], device: torch.device) -> Signals:
+        """At a look at each row's cascade: as a known story's, then as a new one's."""
+        batch, texts = batch_graphs(graphs, self.reply_scores(graphs))
+        stances = torch.empty(len(texts), 0)
+        if self._reader:
+            stances = self._encoded_replies(texts)[:, -len(STANCES) :]
+        signals = Signals.of(
+            torch.from_numpy(self.scores[:, rows]), stances[batch.reply_rows], batch
+        )
+        # Where a label's posts come from another platform or year, their habits would give it away.
+        if any(cascade.corpus == posts.NAME for cascade in self.cascades):
+            signals.typography.zero_()
+        return Signals(*(part.to(device) for part in signals))
 
     def _encoded_replies(self, texts: Sequence[str]) -> Tensor:
         vectors = self._encodings.replies(texts)
