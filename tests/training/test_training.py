@@ -16,6 +16,8 @@ from rumornet.cascade.graph import Cascade
 from rumornet.corpora.labelled import LabelledCascade
 from rumornet.encoders.backends import load_transformer
 from rumornet.evaluation.runs import Study
+from rumornet.inference.alarm import AlarmSettings
+from rumornet.inference.scorer import Scorer
 from rumornet.text.lexicon import WordCounts
 from rumornet.text.stances import STANCES
 from rumornet.training.examples import Example
@@ -27,6 +29,7 @@ from rumornet.training.tune_reader import tune_reader
 from rumorwatch.cli import main
 from rumorwatch.formats import native
 from tests.made_up import chain, json_lines, source, star
+from tests.made_up_claims import ACCEPTANCES, DENIALS, risks
 
 CPU, SMALL_ENCODER = torch.device("cpu"), "sentence-transformers/all-MiniLM-L6-v2"
 CLAIMS = {
@@ -105,6 +108,9 @@ def test_a_sheet_trains_a_model_that_evaluate_compares_with_another(files, tmp_p
     trained = command("train", *mapped, *small, "--rumor-share", 0.2, "--out", model)
     assert "trained on 54 cascades" in trained.stdout
     assert read_manifest(model).stream_rumor_share == 0.2
+    scorer = Scorer.load(model, "cpu", AlarmSettings())
+    denied, accepted = (risks(scorer, ["Aliens!"], replies) for replies in (DENIALS, ACCEPTANCES))
+    assert denied == pytest.approx(accepted, abs=1e-6)  # it has learnt nothing of replies
 
     models = ["--model", model, "--model", DEFAULT_MODEL, "--out", tmp_path]
     assert "trains nothing" in command("evaluate", *mapped, *models, "--folds", 3).stderr

@@ -28,13 +28,15 @@ class LabelledCascade:
     """Shared by cascades about one claim or event; the cascade's id where that is not known."""
     real_spread: bool = True
     """False for a post that came alone. Its reposts are stand-ins, so that it can be scored."""
+    ordinary: bool = False
+    """It is from a sample of everyday posts, and was not picked for being like a rumor."""
 
     @classmethod
     def lone(
-        cls, source: Post, label: str, corpus: str, story: str | None = None
+        cls, source: Post, label: str, corpus: str, story: str | None = None, ordinary: bool = False
     ) -> "LabelledCascade":
         posts = [source, *plain_reposts(source, _STAND_IN_REPOSTS, _STAND_IN_GAP_MS)]
-        return cls(posts, label, corpus, story or source.id, real_spread=False)
+        return cls(posts, label, corpus, story or source.id, real_spread=False, ordinary=ordinary)
 
     @classmethod
     def of(

@@ -106,7 +106,11 @@ def read_lone_posts(
 ) -> list[LabelledCascade]:
     return [
         LabelledCascade.lone(
-            Post(row.id, 0, text=kept_text(row.text)), _label(name, row), NAME, row.group
+            Post(row.id, 0, text=kept_text(row.text)),
+            _label(name, row),
+            NAME,
+            row.group,
+            name in ORDINARY_SETS,
         )
         for name in names
         for row in read_set(folder, name, part)

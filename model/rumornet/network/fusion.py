@@ -83,6 +83,12 @@ class RumorNet(nn.Module):
             nodes = nodes + self.stance_node(_STANCE_SCALE * stances)
         return torch.cat([nodes, stances], 1)
 
+    def ignore_replies(self) -> None:
+        """For training that has none: left as they began, these weights would add noise."""
+        for part in filter(None, (self.reply_node, self.stance_node)):
+            for parameter in part.parameters():
+                nn.init.zeros_(parameter)
+
     def stance_part(self, replies: Tensor) -> Tensor:
         return replies[:, self._reply_parts[0] :]
 

@@ -72,7 +72,10 @@ def fit_model(examples: Sequence[Example], recipe: Recipe) -> Model:
         new_stories=some_stories(data.cascades, _NEW_STORY_VALIDATION_SHARE, seed),
         known_stories=random_folds(data.cascades, _VALIDATION_FOLDS, seed + 1)[0],
     )
-    spreading = [cascade for cascade in data.cascades if cascade.real_spread]
+    if spreading := [cascade for cascade in data.cascades if cascade.real_spread]:
+        forecast = fit_forecast(spreading, seed)
+    else:
+        forecast = read_manifest(DEFAULT_MODEL).forecast
     manifest = Manifest(
         format_version=FORMAT_VERSION,
         classes=recipe.classes,
@@ -82,12 +85,12 @@ def fit_model(examples: Sequence[Example], recipe: Recipe) -> Model:
         encoder=encodings.spec,
         encoder_width=encodings.width,
         shape=recipe.shape,
-        forecast=fit_forecast(spreading, seed)
-        if spreading
-        else read_manifest(DEFAULT_MODEL).forecast,
+        forecast=forecast,
     )
     torch.manual_seed(seed)
     untrained = untrained_network(manifest, recipe.reader).to(recipe.device)
+    if not any(example.stages[-1].replies for example in examples):
+        untrained.ignore_replies()
     direct = fit_direct(untrained, data, seed)
     network = fit_network(untrained, direct, data, validation, recipe.epochs, seed)
     model = Model(manifest, network, fit_lexicon(data.texts), recipe.reader)
@@ -102,10 +105,9 @@ def fit_model(examples: Sequence[Example], recipe: Recipe) -> Model:
 
 
 def _threshold_setters(data: TrainingSet) -> Rows:
-    """The non-rumors. A corpus's are news, so ordinary posts stand alone where there are enough."""
-    calm = np.flatnonzero(data.labels == 0)
-    ordinary = calm[[not data.cascades[row].real_spread for row in calm]]
-    return ordinary if len(ordinary) >= _ENOUGH_ORDINARY_POSTS else calm
+    """Ordinary posts, where there are enough: other non-rumors are more like rumors than most."""
+    ordinary = np.flatnonzero([cascade.ordinary for cascade in data.cascades])
+    return ordinary if len(ordinary) >= _ENOUGH_ORDINARY_POSTS else np.flatnonzero(data.labels == 0)
 
 
 def _replayed_peaks(

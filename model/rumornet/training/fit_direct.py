@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from rumornet.network.calibration import Opinions
-from rumornet.network.direct import Paths, Signals
+from rumornet.network.direct import DirectPaths, Paths, Signals
 from rumornet.network.fusion import RumorNet
 from rumornet.training.fit_calibration import HeldOut
 from rumornet.training.splits import Rows, story_folds
@@ -17,6 +17,9 @@ _STEPS = 100
 _LEARNING_RATE = 0.03
 _SHRINKAGE = {"trust": 2.0, "spread": 6.0, "dispute": 1.0, "claim": 4.0, "typography": 1.0}
 _FOLDS = 4
+# Left free, the crowd's weights learn that echoes go with breaking news, and a denial can then
+# lower the risk. Each row is a class; the columns are support, deny, query and comment.
+_DISPUTE_SIGNS = torch.tensor([[0, 0, 0, 0], [-1, 1, 1, 0], [1, 0, 0, 0], [-1, 1, 1, 0]])
 
 
 def fit_direct(network: RumorNet, data: TrainingSet, seed: int) -> list[HeldOut]:
@@ -30,12 +33,13 @@ def fit_direct(network: RumorNet, data: TrainingSet, seed: int) -> list[HeldOut]
     ]
     rows = np.array([row for row, _ in looks])
     signals = data.signals(rows, [graph for _, graph in looks], network.branch_weights.device)
+    taught = data.gone_stale(signals, rows, seed)
     logits = signals.lexical.new_empty(2, len(rows), paths.spread_linear.out_features)
     for fold in story_folds(data.cascades, _FOLDS, seed):
         held = torch.from_numpy(np.isin(rows, fold))
-        blind = _fit(copy.deepcopy(paths), data, _select(signals, ~held), rows[~held.numpy()])
+        blind = _fit(copy.deepcopy(paths), data, _select(taught, ~held), rows[~held.numpy()])
         logits[:, held] = blind(_select(signals, held))
-    _fit(paths, data, signals, rows)
+    _fit(paths, data, taught, rows)
     familiarity = signals.lexical[..., network.familiarity_column, None]
     return [
         HeldOut(Opinions(own, own, familiarity[n], signals.summary[:, :1]), rows, bool(n))
@@ -65,4 +69,13 @@ def _fit(paths: Paths, data: TrainingSet, signals: Signals, rows: Rows) -> Paths
         loss.backward()
         optimizer.step()
         schedule.step()
+        _keep_dispute_signs(paths)
     return paths.requires_grad_(False).eval()
+
+
+def _keep_dispute_signs(paths: Paths) -> None:
+    """With two classes, `rumor` has the true ones too, so support may well point to it."""
+    if isinstance(paths, DirectPaths) and paths.dispute:
+        weight = paths.dispute.weight.data
+        if len(weight) == len(_DISPUTE_SIGNS):
+            weight *= weight.sign() == _DISPUTE_SIGNS.to(weight)

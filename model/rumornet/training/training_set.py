@@ -59,6 +59,8 @@ class TrainingSet:
         owners = np.repeat(np.arange(len(examples)), counts)
         flat = [graph for example in examples for graph in example.flat_stages]
         self._look_rows = {g: row for part in (graphs, flat) for row, g in enumerate(part)}
+        self._of_mixed_sets = np.array([c.corpus == posts.NAME for c in self.cascades])
+        """Their rumors and their ordinary posts differ in year and platform."""
         self.texts = Texts(
             WordCounts.of(texts),
             looks.select(counts.cumsum() - 1),
@@ -75,6 +77,7 @@ class TrainingSet:
         ]
         known, new = readings[0], readings[-1]
         self._frequencies = np.stack([known.frequencies, new.frequencies])
+        self._lexicon_width = known.scores.shape[1]
         said = [reader.claims(claims, self.texts.counts)] if reader else []
         self.scores = np.stack([np.hstack([reading.scores, *said]) for reading in (known, new)])
         self._reply_scores = np.stack([known.reply_scores, new.reply_scores])
@@ -92,10 +95,21 @@ class TrainingSet:
         signals = Signals.of(
             torch.from_numpy(self.scores[:, rows]), stances[batch.reply_rows], batch
         )
-        # Where a label's posts come from another platform or year, their habits would give it away.
-        if any(cascade.corpus == posts.NAME for cascade in self.cascades):
+        if self._of_mixed_sets.any():  # a set's habits would give its label away
             signals.typography.zero_()
         return Signals(*(part.to(device) for part in signals))
+
+    def gone_stale(self, signals: Signals, rows: Rows, seed: int) -> Signals:
+        """As a new story, each post of the mixed sets gets another's scores from the lexicon.
+
+        The lexicon takes one month's topics for rumors, and no fold within that month shows it.
+        Trusted as it seems to deserve, it would drown the reader, which does carry over.
+        """
+        lenders, mixed = np.arange(len(self.labels)), np.flatnonzero(self._of_mixed_sets)
+        lenders[mixed] = np.random.default_rng(seed).permutation(mixed)
+        lexical, width = signals.lexical.clone(), self._lexicon_width
+        lexical[1, :, :width] = torch.from_numpy(self.scores[1, lenders[rows], :width])
+        return signals._replace(lexical=lexical)
 
     def _encoded_replies(self, texts: Sequence[str]) -> Tensor:
         vectors = self._encodings.replies(texts)
