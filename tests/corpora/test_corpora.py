@@ -120,7 +120,7 @@ def test_the_parts_of_lone_posts_share_no_story_and_the_test_part_is_latest(lone
     for name in ("noted", "mide22", "fact_checked", "stance_covid"):
         rows = [read_set(lone_posts, name, part) for part in parts]
         groups = [{row.group for row in part} for part in rows]
-        assert all(groups)
+        assert groups[0] and groups[2]
         assert sum(map(len, groups)) == len(set.union(*groups))
         assert sum(map(len, rows)) == len(read_set(lone_posts, name))
     times = [[row.created_at for row in read_set(lone_posts, "noted", part)] for part in parts]

@@ -14,12 +14,14 @@ from rumornet.bundle.manifest import DEFAULT_MODEL, read_manifest
 from rumornet.bundle.reader import READER_FILE, load_reader, reader_bytes
 from rumornet.cascade.graph import Cascade
 from rumornet.corpora.labelled import LabelledCascade
+from rumornet.corpora.posts import read_lone_posts
 from rumornet.encoders.backends import load_transformer
 from rumornet.evaluation.runs import Study
 from rumornet.inference.alarm import AlarmSettings
 from rumornet.inference.scorer import Scorer
 from rumornet.text.lexicon import WordCounts
-from rumornet.text.stances import STANCES
+from rumornet.text.plain import plain
+from rumornet.text.stances import ROLES, STANCES
 from rumornet.training.examples import Example
 from rumornet.training.fit import choose_reader
 from rumornet.training.fit_forecast import fit_forecast
@@ -133,6 +135,23 @@ def test_a_tuned_reader_learns_its_lessons_and_survives_saving(tmp_path):
     assert min(claims[0, :2]) > 0 > max(claims[1, :2])
     stances = reader.with_stances(vectors)[2:, -len(STANCES) :].argmax(1)
     assert [STANCES[stance] for stance in stances] == ["deny", "support"]
+
+
+def test_tune_learns_from_no_post_that_fits_or_measures(lone_posts, tmp_path, monkeypatch):
+    taught = []
+
+    def briefly(lessons, *arguments):
+        taught.extend(lessons)
+        return tune_reader(lessons[::500], *arguments)
+
+    monkeypatch.setattr("rumornet.training.tune_reader.tune_reader", briefly)
+    assert command("tune", lone_posts, "--out", tmp_path).exit_code == 0
+    assert load_reader(tmp_path).layers
+    assert {lesson.answer for lesson in taught} == {*ROLES, *STANCES}
+    texts = {lesson.text for lesson in taught}
+    for part in ("fitting", "test"):
+        held = [plain(cascade.source.text) for cascade in read_lone_posts(lone_posts, part)]
+        assert sum(text in texts for text in held) < 0.02 * len(held)  # people copy posts
 
 
 def test_a_model_for_another_language_has_no_reader():

@@ -6,6 +6,7 @@ import random
 import signal
 import subprocess
 import time
+from statistics import median
 
 import pytest
 from aiokafka import AIOKafkaProducer
@@ -20,6 +21,7 @@ from tests.kafka_harness import (
     assert_same_finals,
     create_topics,
     events,
+    eventually,
     has_finals,
     last_finals,
     metric,
@@ -29,6 +31,7 @@ from tests.kafka_harness import (
     worker,
 )
 from tests.made_up import chain, run
+from tests.made_up_claims import HOAXES, cascade_of
 
 
 def test_real_cascades_get_the_same_finals_as_through_score(
@@ -101,6 +104,21 @@ def test_bad_records_metrics_health_and_a_clean_stop(broker, topics, tmp_path, j
         follower.send_signal(signal.SIGINT)
         assert follower.wait(10) == 0
     assert all(alert in followed for alert in alerts)
+
+
+def test_the_shards_share_one_budget_and_a_metric_shows_it_holding(broker, topics, tmp_path):
+    cascades = [cascade_of(text, name=f"c{n}") for n, text in enumerate(HOAXES * 3)]
+    expected = {posts[0].id: {"posts": len(posts)} for posts in cascades}
+    with (
+        worker(broker, topics, tmp_path) as running,
+        subscription(broker, topics, topics.alerts) as read_until,
+    ):
+        send(broker, topics, events(cascades))
+        finals = last_finals(read_until(has_finals(expected), running)).values()
+        eventually(lambda: metric(running, "rumorwatch_held_back_total") > 20, running)
+    flagged = [alert["risk"] for alert in finals if alert["flagged"]]
+    assert 1 <= len(flagged) <= 10
+    assert max(flagged) > median(alert["risk"] for alert in finals)
 
 
 @pytest.mark.parametrize("name", ["state", "mail"])

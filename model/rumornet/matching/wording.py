@@ -24,7 +24,7 @@ _DEBUNKING = re.compile(
     r"\b(?:hoax\w*|fake[ds]?|false(?:ly)?|debunk\w*|untrue|den(?:y|ies|ied|ial|ying)|refut\w+|myths?"
     r"|satir\w+|bogus|baseless|unfounded|fabricat\w+|photoshop\w*|doctored|misinformation|lies?"
     r"|disinformation|disprove[dns]?|dismiss\w*|retract\w*|correction|snopes|fact.?check\w*|wrong"
-    r"|misleading|nonsense|alive|unharmed|made.up|no (?:opinions|proof|truth|record|sign)"
+    r"|misleading|nonsense|alive|unharmed|made.up|no (?:evidence|proof|truth|record|sign)"
     r"|(?:not|never) (?:true|real|happen\w*|the case))\b|^\W*(?:no|nope)[,.!]"
 )
 

@@ -28,7 +28,7 @@ class FrequencyVae(nn.Module):
         return mean
 
     def loss(self, frequencies: Tensor) -> Tensor:
-        """The negative opinions lower bound, or a plain autoencoder's error."""
+        """The negative evidence lower bound, or a plain autoencoder's error."""
         flat = frequencies.flatten(1)
         mean, log_variance = self.encode(flat).chunk(2, 1)
         if not self._variational:

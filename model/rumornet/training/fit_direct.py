@@ -79,3 +79,4 @@ def _keep_dispute_signs(paths: Paths) -> None:
         weight = paths.dispute.weight.data
         if len(weight) == len(_DISPUTE_SIGNS):
             weight *= weight.sign() == _DISPUTE_SIGNS.to(weight)
+            weight[:, 1] = weight[:, 1:3].amax(1)  # a denial is no weaker than a doubt

@@ -59,7 +59,12 @@ _STORIES = (
         "Police have closed Port Ansel station and ask people to avoid the area",
     ),
     ("marathon", 45, _CHAT, "Congratulations to everyone who ran the Lindow marathon. Thank you!"),
-    ("singer", 180, _SINGER_REPLIES, "R.I.P. singer Odo Vantry, found dead in his hotel room"),
+    (
+        "singer",
+        180,
+        _SINGER_REPLIES,
+        "BREAKING: singer Odo Vantry has been found dead in his hotel room",
+    ),
     ("budget", 12, _CHAT, "Five things to know about this week's Tessaly budget debate"),
     (
         "shark",

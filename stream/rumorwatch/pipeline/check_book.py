@@ -60,9 +60,8 @@ class CheckBook:
             text = ""
         else:
             text = cascade.source.text if cascade and cascade.source else copied
-        return (
-            SourceCopy(cascade_id, old.serial + 1 if old else 0, text) if text != copied else None
-        )
+        serial = old.serial + 1 if old else 0
+        return SourceCopy(cascade_id, serial, text) if text != copied else None
 
     def direct(self, cascade_id: str) -> Finding | None:
         checks = [self._state.checks[key] for key in self.by_cascade.get(cascade_id, ())]
