@@ -21,14 +21,8 @@ from rumornet.training.examples import Example
 MAJORITY = "majority class"
 
 
-def majority_class(labels: Sequence[str], rumor_share: float | None) -> str:
-    counts, weights = Counter(labels), _label_weights(labels, rumor_share)
-    return max(counts, key=lambda label: counts[label] * weights[label])
-
-
-def _label_weights(labels: Sequence[str], rumor_share: float | None) -> dict[str, float]:
-    weight = rumor_weight(1 - labels.count("non-rumor") / len(labels), rumor_share)
-    return {label: 1.0 if label == "non-rumor" else weight for label in labels}
+def majority_class(labels: Sequence[str]) -> str:
+    return Counter(labels).most_common(1)[0][0]
 
 
 def baseline_verdicts(
@@ -54,8 +48,9 @@ def baseline_verdicts(
         ),
     }
     labels = [example.cascade.label for example in train]
-    weights = _label_weights(labels, rumor_share)
-    verdicts = [{MAJORITY: majority_class(labels, rumor_share)} for _ in test]
+    weight = rumor_weight(1 - labels.count("non-rumor") / len(labels), rumor_share)
+    weights = {label: 1.0 if label == "non-rumor" else weight for label in labels}
+    verdicts = [{MAJORITY: majority_class(labels)} for _ in test]
     for name, ((known, unknown), features, classifier, strengths) in contenders.items():
         inner = StratifiedKFold(3, shuffle=True, random_state=0)
         search = GridSearchCV(

@@ -37,7 +37,7 @@ def observe_models(
         outcomes = observe(scorer, cascades, replay, rumor_share)
         if classes == TWO_CLASSES:
             outcomes = [_in_two_classes(outcome) for outcome in outcomes]
-        majority = majority_class([outcome.label for outcome in outcomes], None)
+        majority = majority_class([outcome.label for outcome in outcomes])
         yield [replace(outcome, baselines={MAJORITY: majority}) for outcome in outcomes]
 
 

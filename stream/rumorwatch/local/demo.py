@@ -32,7 +32,6 @@ if TYPE_CHECKING:
 
 Check = dict[str, str]
 
-_CHECK_AT_SHARE = 0.5
 _QUIET_AFTER_S = 5
 _SAMPLE_SPEED = 100.0
 
@@ -67,9 +66,9 @@ def run_demo(source: Path | None, speed: float | None, model: Path) -> None:
 
 
 def _due(checks: list[Check], alerts: Sequence[Alert]) -> list[bytes]:
-    """Takes out the checks whose cascade is halfway grown."""
-    halfway = {a.cascade_id for a in alerts if (a.checkpoint or 0) >= _CHECK_AT_SHARE}
-    due = [check for check in checks if check["cascade_id"] in halfway]
+    """Takes out the checks whose cascade has just been scored, and so is still growing."""
+    scored = {alert.cascade_id for alert in alerts}
+    due = [check for check in checks if check["cascade_id"] in scored]
     for check in due:
         checks.remove(check)
         log.info("A fact-checker finds %s %s", check["cascade_id"], check["label"])
