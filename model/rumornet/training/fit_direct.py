@@ -16,6 +16,8 @@ from rumornet.training.training_set import NEW_STORY_SHARE, TrainingSet
 _STEPS = 100
 _LEARNING_RATE = 0.03
 _SHRINKAGE = {"trust": 2.0, "spread": 6.0, "dispute": 1.0, "claim": 4.0, "typography": 1.0}
+_FEW_CASCADES = 600
+_MOST_CAUTION = 16
 _FOLDS = 4
 # Left free, the crowd's weights learn that echoes go with breaking news, and a denial can then
 # lower the risk. Each row is a class; the columns are support, deny, query and comment.
@@ -52,8 +54,10 @@ def _select(signals: Signals, looks: Tensor) -> Signals:
 
 
 def _fit(paths: Paths, data: TrainingSet, signals: Signals, rows: Rows) -> Paths:
+    # With few cascades, a near-even vote of the text's classifiers is hard to beat.
+    caution = np.clip((_FEW_CASCADES / len(data.examples)) ** 2, 1, _MOST_CAUTION)
     shrunk = [
-        (strength / len(data.examples), parameter)
+        (strength * float(caution) / len(data.examples), parameter)
         for name, parameter in paths.named_parameters()
         for path, strength in _SHRINKAGE.items()
         if name.startswith(path) and name.endswith("weight")
