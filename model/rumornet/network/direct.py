@@ -68,7 +68,7 @@ class DirectPaths(Paths):
         self.claim = _from_zero(CLAIM_FEATURES, classes) if with_reader else None
         self.dispute = _from_zero(len(STANCES), classes) if with_reader else None
         self.typography = _from_zero(TYPOGRAPHY_FEATURES, classes)
-        self.usual_crowd = nn.Buffer(torch.zeros(len(STANCES)))
+        self.usual_crowd: Tensor = nn.Buffer(torch.zeros(len(STANCES)))
         self.prior = nn.Parameter(torch.zeros(classes))
 
     def forward(self, signals: Signals) -> Tensor:
