@@ -93,11 +93,13 @@ def test_the_demos_disputed_hoaxes_are_flagged_and_their_denials_cited(judge):
     alerts = finals(judge, replay_cascades(made_up_cascades(), ""))
     flagged = {name for name, alert in alerts.items() if alert.flagged}
     assert flagged == {"made-up-tap-water", "made-up-singer"}
+    texts = {posts[0].id: posts[0].text for posts in made_up_cascades()}
     for name in flagged:
         evidence = alerts[name].evidence
         assert evidence.dispute.deny > evidence.dispute.support
         assert evidence.replies[0].stance == "deny"
-        assert alerts[name].risk > 0.5
+        (undisputed,) = risks(judge.scorer, [texts[name]])
+        assert odds(alerts[name].risk) > 2 * odds(undisputed)
 
 
 def test_exports_with_styled_letters_names_and_warnings(judge):

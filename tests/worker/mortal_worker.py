@@ -17,7 +17,8 @@ POINTS = [f"{when} {what}" for what in (*SHARD_POINTS, "mail") for when in ("bef
 
 def main():
     from rumorwatch import cli
-    from rumorwatch.kafka import batch_reader, delivery, page_table, shard_host
+    from rumorwatch.kafka import delivery
+    from rumorwatch.worker import batch_reader, page_table, shard_host
 
     note, armed, writes = Path(sys.argv.pop(1)) / f"{os.getpid()}.point", [], []
     alerting = [False]

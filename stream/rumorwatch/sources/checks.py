@@ -36,7 +36,7 @@ def read_checks(path: Path, label_map: LabelMap | None = None) -> list[CheckRow]
     return rows
 
 
-def standing_labels(path: Path, label_map: LabelMap) -> dict[str, CheckRow]:
+def standing_labels(path: Path, label_map: LabelMap | None = None) -> dict[str, CheckRow]:
     """By cascade, the latest check that has not been withdrawn."""
     latest = {row.check.key: row for row in read_checks(path, label_map)}
     in_order = sorted(latest.values(), key=lambda row: row.check.version)
