@@ -31,6 +31,11 @@ def rumor_weight(share: float, wanted: float | None) -> float:
     return _odds(wanted) / _odds(share) if wanted else 1.0
 
 
+def times_odds(chance: float, factor: float) -> float:
+    """The chance whose odds are `factor` times this one's."""
+    return chance * factor / (chance * factor + 1 - chance)
+
+
 class Alarm:
     def __init__(self, manifest: Manifest, settings: AlarmSettings) -> None:
         self._classes = manifest.classes

@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from rumornet.inference.alarm import risk_of
+from rumornet.inference.alarm import risk_of, times_odds
 
 AbstainReason = Literal[
     "source_missing", "source_deleted", "no_source_text", "unsupported_language", "model_error"
@@ -46,4 +46,4 @@ class Judgement(msgspec.Struct, array_like=True, frozen=True):
 
 def lowest_flagged(threshold: float) -> float:
     """A flag stays until the odds fall well below the threshold's, so that it cannot flap."""
-    return threshold * _RETRACTION_ODDS / (threshold * _RETRACTION_ODDS + 1 - threshold)
+    return times_odds(threshold, _RETRACTION_ODDS)

@@ -16,6 +16,7 @@ from collections.abc import Sequence
 
 import msgspec
 
+from rumornet.inference.alarm import times_odds
 from rumorwatch.pipeline.mailbox import Mailbox
 from rumorwatch.pipeline.messages import Scored, Spent
 
@@ -50,8 +51,8 @@ class Budget:
         """For a new flag. `lowest` is the model's own."""
         debt = min(self._debt(), _MOST_DEBT)
         climbed = lowest + (1 - lowest) * min(debt / _CLIMBING_DEBT, 1)
-        worst = _times_odds(self._ledger.highest, _MARGIN ** max(debt - _EASY_DEBT, 0))
-        return min(max(lowest, batch_bar, min(climbed, worst)), _times_odds(lowest, _CEILING))
+        worst = times_odds(self._ledger.highest, _MARGIN ** max(debt - _EASY_DEBT, 0))
+        return min(max(lowest, batch_bar, min(climbed, worst)), times_odds(lowest, _CEILING))
 
     def earn(self, share: float) -> None:
         """Nothing is saved up: a calm hour must not pay for a flood of false alarms."""
@@ -77,7 +78,7 @@ class Budget:
             ledger.heard[spent.shard] = spent
             change = spent.balance - last.balance
             ledger.debt = min(max(ledger.debt + change, 0), _MOST_DEBT)
-            faded = _times_odds(ledger.highest, _FADING ** max(-change, 0))
+            faded = times_odds(ledger.highest, _FADING ** max(-change, 0))
             ledger.highest = max(faded, spent.risk)
 
     def _debt(self) -> float:
@@ -112,7 +113,3 @@ def set_batch_bar(answers: Sequence[Scored]) -> None:
         bar = math.nextafter(heapq.nlargest(affordable, risks.values())[-1], 0)
         for scored in answers:
             scored.batch_bar = bar
-
-
-def _times_odds(chance: float, factor: float) -> float:
-    return chance * factor / (chance * factor + 1 - chance)
