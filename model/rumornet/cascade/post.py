@@ -5,7 +5,7 @@ from typing import Literal
 import msgspec
 
 Kind = Literal["post", "reply", "retweet", "quote"]
-Amendment = Literal["edit", "delete"]
+Amendment = Literal["edit", "delete", "delete_account"]
 
 AMENDMENTS = frozenset({"edit", "delete"})
 MAX_TEXT_CHARS = 2000
@@ -15,7 +15,7 @@ class Post(msgspec.Struct, array_like=True, gc=False):
     """Stored by position in workers' state: add fields at the end, with a default.
 
     An edit has its own id, and hangs from the post that it rewrites. A delete arrives under the id
-    of the post that it removes.
+    of the post that it removes, and an account's delete under the id of the account.
     """
 
     id: str
@@ -25,6 +25,10 @@ class Post(msgspec.Struct, array_like=True, gc=False):
     text: str = ""
     root_id: str | None = None
     expected_size: int | None = None
+    author: str | int | None = None
+    """Only so that an account can be erased: its id, and in a worker a keyed hash of that."""
+    dated: bool = True
+    """False where the event gave no time, so that `created_ms` is only when it arrived."""
 
     @property
     def ancestor_id(self) -> str | None:
