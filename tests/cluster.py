@@ -1,22 +1,34 @@
-"""Several shards and their mail in memory, with a seeded choice of who runs next."""
+"""Workers' own shard sets on a broker in memory, with a seeded choice of who runs and who dies."""
 
 import random
+from collections import defaultdict
+from contextlib import suppress
+from types import SimpleNamespace
 
 import msgspec
 
 from rumornet.inference.judgement import Judgement
-from rumorwatch.pipeline.arrival_clock import BEAT_MS
+from rumorwatch.kafka.delivery import mail_records
+from rumorwatch.pipeline.alert import Alert
+from rumorwatch.pipeline.arrival_clock import BEAT_S, TIMEKEEPER
+from rumorwatch.pipeline.entrance import Entrance
 from rumorwatch.pipeline.mailbox import Mailbox
-from rumorwatch.pipeline.messages import Arrive, Checked, InputRead, Message, Scored
-from rumorwatch.pipeline.shard import Shard
-from rumorwatch.settings import Rules
-from rumorwatch.storage.journal import Journal
+from rumorwatch.pipeline.messages import Beat, Checked, Message, Scored
+from rumorwatch.pipeline.shelves import MemoryStore
+from rumorwatch.settings import Rules, Topics
+from rumorwatch.storage import wire
+from rumorwatch.storage.journal import Journal, StateRecord
+from rumorwatch.storage.requests import load_request
+from rumorwatch.worker.shard_set import ShardSet
 from tests.made_up import fixed_growth
 
 QUICK = Rules(deadline=10, quiet_after=30, retention=200, small_retention=100)
-
-
 CLASSES = ("non-rumor", "rumor")
+TOPICS = Topics()
+# So small that nodes keep leaving memory, and a sweep takes several steps.
+TIGHT = SimpleNamespace(objects=20_000, unsaved_mail=4000)
+
+_mail = msgspec.msgpack.Decoder(list[Message])
 
 
 def judge(request, concern=0.1):
@@ -30,80 +42,217 @@ def judge(request, concern=0.1):
     return Scored(look, judgement, request.direct or next(matches, None))
 
 
+def failing(request):
+    return Scored(
+        request.look, Judgement("test", CLASSES, 0.5, reason="model_error"), request.direct
+    )
+
+
+def finish(coroutine):
+    """Nothing in memory really waits."""
+    with suppress(StopIteration):
+        while True:
+            coroutine.send(None)
+
+
+class Crash(Exception):
+    pass
+
+
+class Log:
+    """One partition."""
+
+    def __init__(self):
+        self.start, self.records = 0, []
+
+    def append(self, value, timestamp, key=None):
+        self.records.append(StateRecord(len(self.records), timestamp, key, value))
+        return len(self.records) - 1
+
+    def extent(self):
+        return self.start, len(self.records)
+
+    def read(self, start, end):
+        assert start >= self.start
+        return iter(self.records[start:end])
+
+    def held(self):
+        return b"".join(record.value or b"" for record in self.records[self.start :])
+
+
+class Worker:
+    """It owns one shard."""
+
+    def __init__(self, cluster, index, store):
+        shards = len(cluster.mail)
+        settings = (TOPICS, shards, cluster.rules, cluster.forecast, cluster.memory)
+        self.index, self.store = index, store
+        self.shards = ShardSet(*settings, cluster.deliver, lambda: cluster.now_ms)
+        journal = Journal(store, cluster.state[index], TOPICS.state, shards)
+        finish(self.shards.open(index, store, journal))
+
+    @property
+    def hosted(self):
+        return self.shards.hosted.get(self.index)
+
+    def read(self, log, count):
+        start = self.hosted.next_offset
+        for record in log.records[start : start + count]:
+            finish(self.shards.handle(self.index, record.offset, record.value, record.timestamp))
+        finish(self.shards.deliver())
+
+
 class Cluster:
-    def __init__(self, shards=3, rules=QUICK, growth=1000, seed=0, crash_rate=0.0):
+    def __init__(self, shards=3, rules=QUICK, growth=1000, seed=0, crash_rate=0.0, memory=TIGHT):
         self.random = random.Random(seed)
         self.rules, self.forecast, self.crash_rate = rules, fixed_growth(growth), crash_rate
-        self.judge = judge
-        self.now_ms = 1_000_000
-        self.mail = [[] for _ in range(shards)]
-        self.tables = [{} for _ in range(shards)]
-        self.running = [self.restore(index) for index in range(shards)]
+        self.judge, self.memory = judge, memory
+        self.now_ms = 1_800_000_000_000
+        self.broker_error_ms = defaultdict(int)
+        """By shard, what its partition's leader adds to the time."""
+        self.mail, self.state = [Log() for _ in range(shards)], [Log() for _ in range(shards)]
         self.requests, self.alerts, self.messages = [], [], 0
+        self.unanswered, self.scoring = [], True
+        self.paused_workers = []
+        self.restart()
 
-    def restore(self, index):
-        journal = Journal(self.tables[index], "state", len(self.mail))
-        return Shard(journal.restore(), self.rules, self.forecast, index, len(self.mail)), journal
+    def restart(self):
+        """With every disk lost."""
+        self.workers = [Worker(self, index, MemoryStore()) for index in range(len(self.mail))]
 
-    def post(self, mail):
-        for log, messages in zip(self.mail, mail, strict=True):
-            if messages:
-                self.messages += len(messages)
-                log.append((msgspec.msgpack.encode(messages), self.now_ms))
+    def post(self, mailbox):
+        for record in mail_records(TOPICS.mail, mailbox.take()):
+            self.append(record)
 
-    def publish(self, posts, settle=True):
+    def publish(self, posts, settle=True, age_s=0):
         for post in posts:
             mailbox = Mailbox(len(self.mail))
-            mailbox.send(post.id, Arrive(post, self.now_ms))
-            self.post(mailbox.take())
+            Entrance(mailbox, b"key").admit(post, self.now_ms - round(age_s * 1000))
+            self.post(mailbox)
         if settle:
             self.settle()
 
-    def beat(self):
-        self.now_ms += BEAT_MS
-        self.post([[InputRead([0], 1)]] * len(self.mail))
+    def check(self, *checks):
+        mailbox = Mailbox(len(self.mail))
+        for check in checks:
+            mailbox.broadcast(Checked(check))
+        self.post(mailbox)
+        self.settle()
+
+    def beat(self, *workers_delays):
+        """Each argument is one worker's delays, by input partition."""
+        self.now_ms += round(BEAT_S * 1000)
+        workers_delays = workers_delays or ({0: 0},)
+        for delays in workers_delays:
+            mailbox = Mailbox(len(self.mail))
+            beat = Beat(delays, sum(map(len, workers_delays)), self.now_ms)
+            mailbox.send_to_shard(TIMEKEEPER, beat)
+            self.post(mailbox)
 
     def wait(self, seconds):
-        for _ in range(round(seconds * 1000 / BEAT_MS)):
+        for _ in range(round(seconds / BEAT_S)):
             self.beat()
             self.settle()
 
     def settle(self, paused=()):
-        while behind := [
-            index
-            for index, (_, journal) in enumerate(self.running)
-            if journal.next_offset < len(self.mail[index]) and index not in paused
-        ]:
+        self.answer()
+        while behind := [w for w in self.workers if self.unread(w) and w.index not in paused]:
             self.step(self.random.choice(behind))
+            self.answer()
 
-    def step(self, index):
-        shard, journal = self.running[index]
-        start = journal.next_offset
-        packs = self.mail[index][start : start + self.random.randint(1, 8)]
-        for pack, sent_ms in packs:
-            shard.handle(msgspec.msgpack.decode(pack, type=list[Message]), sent_ms, self.now_ms)
-        outputs, step = shard.take_outputs(), journal.record(shard.state, start + len(packs))
-        table = self.tables[index]
-        stages = [
-            lambda: self.deliver(outputs),
-            lambda: table.update(step.pages),
-            lambda: table.update(step.commit),
-            lambda: [table.pop(key) for key in step.obsolete],
-        ]
-        crashes = self.random.random() < self.crash_rate
-        for stage in stages[: self.random.randint(0, 4)] if crashes else stages:
-            stage()
-        if crashes:
-            self.running[index] = self.restore(index)
+    def unread(self, worker):
+        return len(self.mail[worker.index].records) - worker.hosted.next_offset
 
-    def deliver(self, outputs):
-        self.post(outputs.mail)
-        self.alerts += outputs.alerts
-        self.requests += outputs.requests
-        results = Mailbox(len(self.mail))
-        for request in outputs.requests:
-            results.send(request.look.cascade_id, self.judge(request))
-        self.post(results.take())
+    def answer(self):
+        mailbox = Mailbox(len(self.mail))
+        while self.scoring and self.unanswered:
+            request = self.unanswered.pop(0)
+            mailbox.send(request.look.cascade_id, self.judge(request))
+        self.post(mailbox)
+
+    def step(self, worker):
+        draw, index = self.random, worker.index
+        old_disk = dict(worker.store.records) if self.happens() else None
+        with suppress(Crash):
+            worker.read(self.mail[index], draw.randint(1, 8))
+            if draw.random() < 0.3:
+                finish(worker.shards.save())
+        if worker.hosted and self.happens(0.3):  # it is paused, and wakes up not knowing
+            self.paused_workers.append(worker)
+            self.workers[index] = Worker(self, index, MemoryStore())
+        elif not worker.hosted or old_disk is not None:
+            if old_disk is not None:
+                worker.store.clear()
+                worker.store.write(draw.choice([old_disk, {}]))
+            self.workers[index] = Worker(self, index, worker.store)
+        if self.paused_workers and draw.random() < 0.2:
+            woken = self.paused_workers.pop()
+            with suppress(Crash):
+                woken.read(self.mail[woken.index], draw.randint(1, 8))
+                finish(woken.shards.save())
+        self.state[index].start = max(self.state[index].start, self.mark(index).base)
+
+    def happens(self, weight=1):
+        return self.crash_rate and self.random.random() < weight * self.crash_rate / 2
+
+    async def deliver(self, records):
+        """A crash leaves each partition with some of its first records."""
+        if not self.happens():
+            return [self.append(record) for record in records]
+        cut = set()
+        for record in records:
+            place = (record.topic, record.partition)
+            if place in cut or self.random.random() < 0.3:
+                cut.add(place)
+            else:
+                self.append(record)
+        raise Crash
+
+    def append(self, record):
+        assert len(record.value) <= wire.MAX_RECORD_BYTES
+        if record.topic == TOPICS.state:
+            return self.state[record.partition].append(record.value, self.now_ms)
+        if record.topic == TOPICS.mail:
+            self.messages += len(wire.load(record.value, _mail, ""))
+            stamp_ms = self.now_ms + self.broker_error_ms[record.partition]
+            return self.mail[record.partition].append(record.value, stamp_ms)
+        if record.topic == TOPICS.alerts:
+            self.alerts.append(msgspec.json.decode(record.value, type=Alert))
+        else:
+            self.requests.append(load_request(record.value, ""))
+            self.unanswered.append(self.requests[-1])
+        return 0
+
+    def mark(self, index):
+        return self.workers[index].hosted.journal.mark
+
+    def save(self):
+        self.crash_rate, self.paused_workers = 0, []
+        for index in range(len(self.mail)):
+            while finish(self.workers[index].shards.save()) or not self.workers[index].hosted:
+                self.workers[index] = Worker(self, index, self.workers[index].store)
+                self.settle()
+
+    def stored(self):
+        """The bytes of the state topic and the disks, after each shard's next whole sweep."""
+        self.save()
+        self.settle()
+        self.now_ms += round(min(TOPICS.erase_period, self.rules.retention) * 1000)
+        for index, log in enumerate(self.state):
+            end = len(log.records)
+            while self.mark(index).base < end:
+                self.now_ms += 1000
+                finish(self.workers[index].shards.save())
+            log.start = self.mark(index).base
+        disks = (part for w in self.workers for pair in w.store.records.items() for part in pair)
+        return b"".join([*(log.held() for log in self.state), *disks])
+
+    def kinds_of_record(self):
+        self.save()
+        return {key[:1].decode() for worker in self.workers for key in worker.store.records}
+
+    def states(self):
+        return [worker.hosted.shard.state for worker in self.workers]
 
     def history(self, cascade_id):
         return [(a.trigger, a.posts) for a in self.alerts if a.cascade_id == cascade_id]
@@ -112,11 +261,9 @@ class Cluster:
         return {key: cascade.size for key, cascade in self.cascades().items() if cascade.size}
 
     def cascades(self):
-        return {k: c for shard, _ in self.running for k, c in shard.state.cascades.items()}
+        cascades = {key: cascade for s in self.states() for key, cascade in s.cascades.items()}
+        assert len(cascades) == sum(state.head.cascades for state in self.states())
+        return cascades
 
     def latest(self, cascade_id):
         return max((a for a in self.alerts if a.cascade_id == cascade_id), key=lambda a: a.revision)
-
-    def check(self, *checks):
-        self.post([[Checked(check) for check in checks]] * len(self.mail))
-        self.settle()

@@ -25,3 +25,7 @@ class DataLostError(StateError):
     def __init__(self, what: str, *, rebuild: bool = False) -> None:
         command = "rumorwatch resume --rebuild" if rebuild else "rumorwatch resume"
         super().__init__(f"Kafka has lost data: {what}. Stop the workers and run `{command}`")
+
+
+class DiskError(UserError):
+    """The local copy of the state cannot be read or written."""

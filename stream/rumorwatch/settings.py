@@ -26,6 +26,32 @@ class Rules:
 
 
 @dataclass(frozen=True)
+class Memory:
+    """What the graph role may take, and how that is shared out in bytes.
+
+    Half of what is spare is given to nobody: it covers fetches, saves and the allocator's waste.
+    """
+
+    megabytes: int = 1000
+
+    @property
+    def objects(self) -> int:
+        return self._spare // 4
+
+    @property
+    def disk_cache(self) -> int:
+        return self._spare // 4
+
+    @property
+    def unsaved_mail(self) -> int:
+        return self._spare // 64
+
+    @property
+    def _spare(self) -> int:
+        return (self.megabytes - 250) * 10**6  # the program itself takes the rest
+
+
+@dataclass(frozen=True)
 class Scoring:
     model: Path = DEFAULT_MODEL
     device: str = "auto"
@@ -61,7 +87,7 @@ class Topics:
 
     @property
     def state(self) -> str:
-        return f"{self.app_id}-state-changelog"  # Faust's name for the table "state"
+        return f"{self.app_id}-state-changelog"
 
     def group(self, reader: Literal["intake", "feedback", "score"]) -> str:
         return f"{self.app_id}-{reader}"

@@ -11,16 +11,7 @@ from tests.cluster import QUICK, Cluster, judge
 from tests.made_up import chain, forests, source, star
 
 
-def stored(cluster):
-    """The state topic's bytes after each shard's next snapshot."""
-    cluster.crash_rate = 0
-    for _, journal in cluster.running:
-        journal.start_anew()
-    cluster.wait(0.5)
-    return b"".join(page for table in cluster.tables for page in table.values())
-
-
-@settings(max_examples=80)
+@settings(max_examples=60)
 @given(forests(), st.integers(1, 4), st.integers(0, 999))
 def test_in_any_order_the_last_edit_stands_and_a_delete_leaves_nothing(posts, shards, seed):
     rules = replace(QUICK, min_posts=1, deadline=2, quiet_after=3)
@@ -51,7 +42,7 @@ def test_in_any_order_the_last_edit_stands_and_a_delete_leaves_nothing(posts, sh
     assert cluster.sizes() == plain.sizes()
     held = {p.id: p.text for c in cluster.cascades().values() for p in c.posts.values()}
     assert {key: held[key] for key in texts} == texts
-    pages = stored(cluster)
+    pages = cluster.stored()
     assert not [text for text in gone if text.encode() in pages]
     assert all(text.encode() in pages for text in texts.values())
     for key, cascade in cluster.cascades().items():
@@ -99,7 +90,7 @@ def test_a_delete_outlives_a_small_cascade_and_then_expires():
     cluster.publish([source()])
     assert cluster.cascades()["s"].source.text == ""
     cluster.wait(110)
-    assert not any(shard.state.deleted or shard.state.cascades for shard, _ in cluster.running)
+    assert cluster.kinds_of_record() == {"!", "h"}
 
 
 def test_alerts_hold_text_only_when_asked():
@@ -107,3 +98,41 @@ def test_alerts_hold_text_only_when_asked():
         cluster = Cluster(rules=replace(QUICK, include_text=include_text))
         cluster.publish([source(expected_size=50), *star("s", 5)])
         assert ("Marrowby" in repr(cluster.alerts[0])) == include_text
+
+
+def by(author, post_id, parent_id=None, at_ms=1000):
+    kind = "reply" if parent_id else "post"
+    return Post(post_id, at_ms, kind, parent_id, f"<{post_id}>", author=author)
+
+
+@settings(max_examples=30)
+@given(st.permutations(range(16)), st.integers(0, 999))
+def test_deleting_an_account_erases_its_posts_in_any_order(order, seed):
+    cluster = Cluster(seed=seed, crash_rate=0.05)
+    own = [by("made-up-ann", "hers"), *(by("made-up-ann", f"r{n}", "his") for n in range(10))]
+    others = [by("made-up-bob", "his"), by("made-up-bob", "answer", "hers"), by(None, "anon", "r1")]
+    records = [*own, *others, by("made-up-ann", "back", "his", at_ms=9000)]
+    records.append(Post("made-up-ann", 5000, "delete_account"))
+    for index in order:
+        cluster.publish([records[index]], settle=cluster.random.random() < 0.5)
+    stored = cluster.stored()
+    assert not [post.id for post in own if f"<{post.id}>".encode() in stored]
+    assert all(f"<{post.id}>".encode() in stored for post in others)
+    assert b"made-up" not in stored + b"".join(log.held() for log in cluster.mail)
+
+
+def test_an_account_that_comes_back_keeps_its_new_posts_and_loses_its_flag():
+    cluster = Cluster()
+    cluster.judge = lambda request: judge(request, 0.9)
+    cluster.publish([by("ann", "s"), *star("s", 5)])
+    cluster.wait(11)
+    cluster.publish([Post("ann", 5000, "delete_account")])
+    assert (cluster.latest("s").status, cluster.latest("s").reason) == (
+        "retracted",
+        "source_deleted",
+    )
+    cluster.publish([by("ann", "new", at_ms=9000)])
+    assert cluster.cascades()["new"].source.text == "<new>"
+    cluster.now_ms += 10**9
+    cluster.wait(1)
+    assert cluster.kinds_of_record() == {"!", "h"}

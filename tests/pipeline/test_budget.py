@@ -112,7 +112,8 @@ def test_of_cascades_that_are_scored_together_the_riskiest_get_the_flags():
 def test_a_restart_keeps_the_debt():
     stream = Stream()
     stream.run([0.9, 0.92, 0.94], at_once=1)
-    stream.running = [stream.restore(index) for index in range(4)]
+    stream.save()
+    stream.restart()
     assert not any(stream.run([0.7] * 8))
 
 

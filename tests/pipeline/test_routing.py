@@ -1,5 +1,7 @@
 from collections import Counter
 from dataclasses import replace
+from random import Random
+from types import SimpleNamespace
 
 import networkx as nx
 import pytest
@@ -7,8 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rumornet.cascade.post import Post
+from rumorwatch.formats.posts import delete
+from rumorwatch.pipeline.chores import SLICE
 from rumorwatch.pipeline.local import LocalPipeline
-from tests.cluster import QUICK, Cluster
+from rumorwatch.settings import Memory
+from tests.cluster import QUICK, TIGHT, Cluster
 from tests.made_up import chain, fixed_growth, forests, source, star
 
 EVERY_CASCADE = replace(QUICK, min_posts=1, deadline=2, quiet_after=3)
@@ -22,9 +27,10 @@ def true_sizes(posts):
     return Counter(top_of[post_id] for post_id in {post.id for post in posts})
 
 
-def local_finals(posts, rules=EVERY_CASCADE):
-    pipeline = LocalPipeline(rules, fixed_growth(2), lambda: 0)
-    pipeline.add(posts)
+def local_finals(posts, rules=EVERY_CASCADE, memory=Memory()):  # noqa: B008
+    pipeline = LocalPipeline(rules, fixed_growth(2), lambda: 0, memory)
+    for post in posts:
+        pipeline.add([post])
     pipeline.close()
     return {r.look.cascade_id: r for r in pipeline.requests if r.look.trigger == "final"}
 
@@ -40,6 +46,7 @@ def test_any_order_delay_and_crash_gives_the_same_final_cascades(posts, shards, 
     cluster.wait(8)
 
     expected = local_finals(posts)
+    assert local_finals(posts, memory=TIGHT) == expected
     assert cluster.sizes() == true_sizes(posts)
     assert {key: request.look.posts for key, request in expected.items()} == true_sizes(posts)
     for cascade_id, request in expected.items():
@@ -105,12 +112,44 @@ def test_a_cycle_is_counted_once_under_one_of_its_posts(pause):
     assert [request.look.posts for request in local_finals(posts).values()] == [6]
 
 
-@pytest.mark.parametrize("order", [list, reversed])
-def test_a_deep_chain_costs_a_few_messages_a_post(order):
+@pytest.mark.parametrize("order", [list, reversed, lambda posts: Random(0).sample(posts, 2001)])
+def test_a_deep_chain_takes_few_trips(order):
+    cluster = Cluster(shards=4, memory=Memory())
+    cluster.publish(order([source(), *chain("s", 2000)]), settle=False)
+    trips = 0
+    while waiting := [(w, n) for w in cluster.workers if (n := cluster.unread(w))]:
+        trips += 1
+        for worker, count in waiting:
+            worker.read(cluster.mail[worker.index], count)
+    assert cluster.sizes() == {"s": 2001}
+    assert trips < 60
+    assert cluster.messages < 30 * 2001
+
+
+def test_a_chain_that_grows_post_by_post_costs_a_few_messages_each():
     cluster = Cluster()
-    cluster.publish(order([source(), *chain("s", 1500)]))
-    assert cluster.sizes() == {"s": 1501}
-    assert cluster.messages < 4 * 1501
+    for post in [source(), *chain("s", 300)]:
+        cluster.publish([post])
+    assert cluster.sizes() == {"s": 301}
+    assert cluster.messages < 4 * 301
+
+
+def test_a_repost_of_the_source_is_not_answered():
+    cluster = Cluster()
+    cluster.publish([source()])
+    cluster.publish(star("s", 200))
+    assert cluster.messages < 2 * 201
+
+
+def test_a_cascade_too_large_for_one_slice_moves_and_expires_whole():
+    cluster = Cluster(memory=SimpleNamespace(objects=10**6, unsaved_mail=10**5))
+    cluster.publish([*star("middle", SLICE + 50), delete("middle-7")])
+    cluster.publish([source(), Post("middle", 1, "reply", "s", "so?")])
+    assert cluster.sizes() == {"s": SLICE + 52}
+    cluster.now_ms += 10**9
+    cluster.wait(1)
+    assert cluster.history("s")[-1] == ("final", SLICE + 52)
+    assert cluster.kinds_of_record() == {"!", "h"}
 
 
 def test_a_reply_to_an_old_post_finds_a_cascade_that_is_still_alive():

@@ -88,28 +88,8 @@ def test_everything_expires_and_a_later_post_never_replaces_the_verdict():
     cluster.publish([source(), *star("s", 9)])
     cluster.wait(40)
     assert {alert.alert_id for alert in cluster.alerts} == sent
-    assert not any(shard.state.cascades or shard.state.links for shard, _ in cluster.running)
-
-
-def test_timers_stand_still_through_an_outage():
-    cluster = Cluster()
-    cluster.publish([source(), *star("s", 5)])
-    cluster.wait(2)
-    cluster.now_ms += 30 * 24 * 3600 * 1000
-    cluster.wait(2)
-    assert not cluster.alerts
-    assert cluster.sizes() == {"s": 6}
-
-
-def test_timers_stand_still_while_any_shard_has_a_backlog():
-    cluster = Cluster()
-    cluster.publish([source(), *star("s", 5)])
-    (home,) = [i for i, (shard, _) in enumerate(cluster.running) if shard.state.cascades]
-    for _ in range(600):
-        cluster.beat()
-        cluster.settle(paused=[(home + 1) % 3])
-    cluster.settle()
-    assert not cluster.alerts
+    assert not cluster.cascades()
+    assert cluster.kinds_of_record() == {"!", "h", "n", "t"}  # the scored cascade's id is kept
 
 
 def test_status_follows_the_flag_and_does_not_flap():

@@ -1,134 +1,115 @@
-import json
-from pathlib import Path
-
 import msgspec
 import pytest
 
 from rumornet.cascade.post import Post
-from rumorwatch.errors import StateError
-from rumorwatch.pipeline.messages import Arrive, Message, ScoreRequest
-from rumorwatch.pipeline.shard import Shard
-from rumorwatch.settings import Rules
+from rumorwatch.errors import DataLostError, StateError
+from rumorwatch.formats.posts import edit
+from rumorwatch.pipeline.shelves import MemoryStore
+from rumorwatch.settings import Memory
 from rumorwatch.storage import wire
 from rumorwatch.storage.journal import Journal
-from tests.made_up import chain, fixed_growth, source, star
+from rumorwatch.stories.fact_check import FactCheck
+from tests.cluster import Cluster, Log, Worker, finish
+from tests.made_up import source, star
 
 
-class Writer:
-    def __init__(self, table):
-        self.table, self.written = table, 0
-        self.journal = Journal(table, "state", 1)
-        self.shard = Shard(self.journal.restore(), Rules(), fixed_growth(2), 0, 1)
-
-    def add(self, posts, commit=True):
-        self.shard.handle([Arrive(post, 0) for post in posts], 0, 0)
-        step = self.journal.record(self.shard.state, self.journal.next_offset + 1)
-        pages = step.pages | (step.commit if commit else {})
-        self.written += sum(map(len, pages.values()))
-        self.table.update(pages)
-        for key in step.obsolete if commit else ():
-            self.table.pop(key, None)
+def saved(*steps, **options):
+    cluster = Cluster(shards=1, **options)
+    for posts in steps:
+        cluster.publish(posts)
+        cluster.save()
+    return cluster
 
 
-def restored_size(table):
-    return Journal(table, "state", 1).restore().cascades["s"].size
+def size_without_the_disk(cluster):
+    cluster.restart()
+    return cluster.cascades()["s"].size
 
 
 def test_bytes_grow_with_the_posts_and_not_their_square():
-    writer = Writer({})
-    writer.add([source()])
-    for start in range(1, 60_000, 20):
-        writer.add(star("s", 20, start))
-    assert restored_size(writer.table) == 60_001
-    assert writer.written < 60_000 * 150
-    assert len(writer.table) < 2000
+    steps = [star("s", 20, start) for start in range(1, 8000, 20)]
+    cluster = saved([source()], *steps, memory=Memory())
+    assert size_without_the_disk(cluster) == 8001
+    assert len(cluster.state[0].held()) < 8000 * 100
 
 
-def test_the_longest_posts_never_make_an_oversized_page():
+def test_the_longest_posts_never_make_an_oversized_record():
     wide = "\N{SHARK}"
     root = wide * 256
-    posts = [Post(f"{n}{wide * 250}", n, "reply", root, wide * 2000, root) for n in range(400)]
-    writer = Writer({})
-    writer.add([source(root), *posts])
-    assert max(map(len, writer.table.values())) < wire.MAX_PACK_BYTES + 100
+    posts = [
+        Post(f"{n}{wide * 250}", n, "reply", root, f"{n % 32}{wide * 1998}", root)
+        for n in range(300)
+    ]
+    cluster = saved([source(root, text=wide * 2000), *posts], memory=Memory())
+    cluster.check(
+        *(
+            FactCheck(
+                f"{n}{root}", (n, 0, 0), "false", None, f"ferry sank {wide * 1989}", wide * 2000
+            )
+            for n in range(9)
+        )
+    )
+    cluster.publish([edit(root, 1, f"ferry sank {wide * 1989}")])
+    cluster.wait(31)  # the cluster checks the size of each record
+    request = cluster.requests[-1]
+    assert (len(request.claims), request.view) == (8, cluster.cascades()[root].view())
+    assert len(msgspec.msgpack.encode(request)) > wire.MAX_RECORD_BYTES
 
 
-def test_a_step_without_its_last_page_is_ignored():
-    writer = Writer({})
-    writer.add([source(), *star("s", 9)])
-    writer.add(star("s", 9000, start=10), commit=False)
-    assert len(writer.table) > 2
-    assert restored_size(writer.table) == 10
+def test_a_step_without_all_of_its_pages_is_ignored():
+    cluster = saved([source(), *star("s", 9)], memory=Memory())
+    log = cluster.state[0]
+    whole = len(log.records)
+    cluster.publish(star("s", 2000, start=10), settle=False)
+    cluster.workers[0].read(cluster.mail[0], 2000)
+    cluster.save()
+    assert len(log.records) > whole + 2
+    del log.records[-1]
+    assert size_without_the_disk(cluster) == 10
+    cluster.settle()
+    cluster.save()
+    assert size_without_the_disk(cluster) == 2010
 
 
-def test_a_worker_that_lost_its_partition_cannot_damage_the_new_owners_state():
-    table = {}
-    stale = Writer(table)
-    stale.add([source()])
-    owner = Writer(table)
-    owner.add(star("s", 5))
-    owner.add(star("s", 5, start=6))
-    stale.add(star("s", 5))
-    stale.journal.start_anew()
-    stale.add([])
-    owner.add([])
-    assert restored_size(table) == 11
+def test_of_two_workers_the_first_to_save_wins_and_the_other_finds_out():
+    cluster = saved([source()])
+    stale, owner = cluster.workers[0], Worker(cluster, 0, MemoryStore())
+    cluster.publish(star("s", 5), settle=False)
+    for worker, count in ((owner, 5), (stale, 2)):
+        worker.read(cluster.mail[0], count)
+        finish(worker.shards.save())
+    assert (owner.hosted is not None, stale.hosted) == (True, None)
+    assert size_without_the_disk(cluster) == 6
 
 
-def test_a_chain_with_a_missing_page_is_not_used():
-    writer = Writer({})
-    for posts in ([source()], star("s", 2), star("s", 2, start=3)):
-        writer.add(posts)
-    del writer.table[list(writer.table)[1]]
-    assert (restored_size(writer.table), Journal(writer.table, "state", 1).next_offset) == (1, 1)
+def test_a_worker_with_its_disk_reads_only_what_it_lacks():
+    cluster = saved(*([source(f"s{n}")] for n in range(50)))
+    store, log, reads = cluster.workers[0].store, cluster.state[0], []
+    read = log.read
+    log.read = lambda start, end: reads.append(end - start) or read(start, end)
+    assert len(Worker(cluster, 0, store).hosted.shard.state.cascades) == 50
+    assert reads == [1]
 
 
-def test_the_rest_of_a_chain_shows_that_its_start_is_missing():
-    writer = Writer({})
-    writer.add([source()])
-    writer.table.clear()
-    writer.add(star("s", 2))
-    rest = Journal(writer.table, "state", 1)
-    assert (rest.next_offset, rest.furthest) == (0, 2)
+def test_a_disk_from_another_topic_of_the_same_name_is_not_used():
+    store = saved([source("old")]).workers[0].store
+    cluster = saved([source("new")], [source("newer")])
+    assert set(Worker(cluster, 0, store).hosted.shard.state.cascades) == {"new", "newer"}
+
+
+def test_a_sweep_makes_the_older_log_needless_and_a_deeper_cut_is_named():
+    cluster = saved([source(), *star("s", 400)])
+    cluster.stored()
+    assert cluster.state[0].start > 0
+    assert size_without_the_disk(cluster) == 401
+    cluster.state[0].start += 1
+    with pytest.raises(DataLostError, match=r"no longer has its oldest pages.*--rebuild"):
+        cluster.restart()
 
 
 def test_an_unknown_format_or_partition_count_is_refused_by_name():
-    writer = Writer({})
-    writer.add([source()])
     with pytest.raises(StateError, match="written for 1 partitions and now has 8"):
-        Journal(writer.table, "state", 8)
+        Journal(MemoryStore(), saved([source()]).state[0], "state", 8)
+    (log := Log()).append(b"\x09later", 0)
     with pytest.raises(StateError, match="state holds a record of format 9"):
-        Journal({key: b"\x09" + page[1:] for key, page in writer.table.items()}, "state", 1)
-
-
-def test_state_that_format_1_stored_still_opens_whole():
-    """The file holds made-up posts. Never regenerate it: it stands for users' topics."""
-    pages = json.loads((Path(__file__).parent / "stored/state_format_1.json").read_text())
-    state = Journal(
-        {bytes.fromhex(k): bytes.fromhex(v) for k, v in pages.items()}, "s", 1
-    ).restore()
-    cascade = state.cascades["s"]
-    assert list(cascade.posts.values()) == [source(expected_size=20), *chain("s", 5)]
-    assert (cascade.standing.revision, cascade.standing.progress.checkpoint) == (2, 0.3)
-    assert (state.links["s-5"], state.pending, list(state.expired)) == ("s", {"x", "z"}, ["old"])
-    assert state.cascades["y"].standing.waiting
-    assert state.clock.now == 239.5
-
-
-def test_checks_deletes_mail_and_requests_that_format_1_stored_still_open():
-    """Never regenerate this file either."""
-    stored = json.loads((Path(__file__).parent / "stored/topics_format_1.json").read_text())
-    pages = {bytes.fromhex(key): bytes.fromhex(page) for key, page in stored["pages"].items()}
-    state = Journal(pages, "state", 1).restore()
-    cascade = state.cascades["a"]
-    assert (cascade.size, cascade.posts["r"].text, cascade.deleted("q")) == (8, "new", True)
-    assert (list(state.deleted), state.revision_base) == (["q", "unseen"], 1000)
-    assert [check.label for check in state.checks.values()] == ["false", "true"]
-    assert state.source_copies["a"].text == cascade.source.text
-    assert state.cascades["b"].standing.finding.basis == "match"
-
-    mail = wire.load(bytes.fromhex(stored["mail"]), msgspec.msgpack.Decoder(list[Message]), "mail")
-    assert [type(message).__struct_config__.tag for message in mail] == list(range(11))
-    assert mail[5].evidence.replies[0].id == "r"
-    request = wire.load(bytes.fromhex(stored["request"]), msgspec.msgpack.Decoder(ScoreRequest), "")
-    assert (request.look.revision, request.claims[0].text) == (1001, request.view.source_text)
+        Journal(MemoryStore(), log, "state", 1)

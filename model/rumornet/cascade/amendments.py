@@ -1,32 +1,38 @@
 """A cascade's edits and deletes. The texts that they leave do not depend on their order."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, MutableMapping
 
 from rumornet.cascade.post import Post
 
 
 class Amendments:
-    __slots__ = ("_latest",)
+    """A post that changes is put back into `posts`, which may be kept on disk."""
 
-    def __init__(self) -> None:
-        self._latest: dict[str, Post] = {}
+    __slots__ = ("latest",)
 
-    def add(self, amendment: Post, posts: Mapping[str, Post]) -> None:
+    def __init__(self, latest: MutableMapping[str, str]) -> None:
+        self.latest = latest
+        """For each amended post, the id of the amendment that stands."""
+
+    def add(self, amendment: Post, posts: MutableMapping[str, Post]) -> None:
         """A delete beats every edit, and a later edit an earlier one. No beaten text is kept."""
-        post_id = first_version(amendment.parent_id or "", posts)
-        if rival := self._latest.get(post_id):
-            beaten, amendment = sorted((rival, amendment), key=_precedence)
+        post_id = amendment.parent_id = first_version(amendment.parent_id or "", posts)
+        if rival_id := self.latest.get(post_id):
+            beaten, amendment = sorted((posts[rival_id], amendment), key=_precedence)
             beaten.text = ""
-        self._latest[post_id] = amendment
+            posts[beaten.id] = beaten
+        self.latest[post_id] = amendment.id
         if post := posts.get(post_id):
-            self.apply(post)
+            self.apply(post, posts)
 
-    def apply(self, post: Post) -> None:
-        if post.kind != "retweet" and (amendment := self._latest.get(post.id)):
-            post.text = amendment.text
+    def apply(self, post: Post, posts: MutableMapping[str, Post]) -> None:
+        if post.kind != "retweet" and (amendment_id := self.latest.get(post.id)):
+            post.text = posts[amendment_id].text
+            posts[post.id] = post
 
-    def deleted(self, post_id: str) -> bool:
-        return post_id in self._latest and self._latest[post_id].kind == "delete"
+    def deleted(self, post_id: str, posts: Mapping[str, Post]) -> bool:
+        amendment_id = self.latest.get(post_id)
+        return amendment_id is not None and posts[amendment_id].kind == "delete"
 
 
 def first_version(post_id: str, posts: Mapping[str, Post]) -> str:

@@ -1,6 +1,6 @@
 """A cascade's posts. Every answer depends on the set of posts, never on their order."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, MutableMapping
 from itertools import islice
 
 from rumornet.cascade.amendments import Amendments, first_version
@@ -8,47 +8,56 @@ from rumornet.cascade.post import AMENDMENTS, Post
 from rumornet.cascade.selection import Selection
 from rumornet.cascade.view import CascadeView, draw_view
 
+_OFFERED_AT_ONCE = 1024
+
 
 class Cascade:
     __slots__ = (
-        *("_amendments", "_selection"),
+        *("_selection", "_unoffered", "amendments"),
         *("newest_ms", "posts", "retweets", "size", "source"),
     )
 
     def __init__(self, posts: Iterable[Post] = ()) -> None:
-        self.posts: dict[str, Post] = {}
-        """With the edits and deletes, in the order that they came."""
+        self.posts: MutableMapping[str, Post] = {}
+        """With the edits and deletes. Only a view reads them all, so they may be on disk."""
         self.size = 0
         """Without them. A deleted post still counts, and still joins its children to the rest."""
         self.source: Post | None = None
         self.retweets = 0
         self.newest_ms = 0
-        self._amendments: Amendments | None = None
+        self.amendments: Amendments | None = None
         self._selection: Selection | None = None
+        self._unoffered: list[Post] | None = None
         for post in posts:
             self.add(post)
 
     def add(self, post: Post) -> bool:
         """Constant work. False if the post is already here."""
-        if post.id in self.posts:
+        posts = self.posts
+        if post.id in posts:
             return False
-        self.posts[post.id] = post
+        posts[post.id] = post
         kind = post.kind
         if kind == "retweet":
             self.retweets += 1
         elif kind in AMENDMENTS:
-            self._amendments = self._amendments or Amendments()
-            self._amendments.add(post, self.posts)
-            self._selection = None
+            self.amendments = self.amendments or Amendments({})
+            self.amendments.add(post, posts)
+            self.source = self.source and posts[self.source.id]
+            self._selection = self._unoffered = None
             return True
         else:
             if post.ancestor_id is None:
                 self.source = post
-            if self._amendments:
-                self._amendments.apply(post)
+            if self.amendments:
+                self.amendments.apply(post, posts)
         if post.created_ms > self.newest_ms or not self.size:
             self.newest_ms = post.created_ms
         self.size += 1
+        if (unoffered := self._unoffered) is not None:
+            unoffered.append(post)
+            if len(unoffered) == _OFFERED_AT_ONCE and self.source:
+                self._select(self.source)
         return True
 
     @property
@@ -57,14 +66,13 @@ class Cascade:
         return self.newest_ms - self.source.created_ms if self.source else 0
 
     def deleted(self, post_id: str) -> bool:
-        return self._amendments is not None and self._amendments.deleted(post_id)
-
-    def added_since(self, count: int) -> list[Post]:
-        """The posts after the first `count`, without walking past those."""
-        return list(islice(reversed(self.posts.values()), len(self.posts) - count))[::-1]
+        return self.amendments is not None and self.amendments.deleted(post_id, self.posts)
 
     def parent_of(self, post: Post) -> str:
-        return first_version(post.parent_id or "", self.posts)
+        parent_id = post.parent_id or ""
+        if self.amendments is None or (self.source and parent_id == self.source.id):
+            return parent_id
+        return first_version(parent_id, self.posts)
 
     def shown(self) -> list[Post]:
         """The responses that the view numbers from 1."""
@@ -77,21 +85,19 @@ class Cascade:
             return None
         selection = self._select(self.source)
         earliest, late = selection.shown()
-        if self._amendments:
+        if self.amendments:
             parent_ids: list[str | None] = [self.parent_of(post) for post in earliest]
         else:
             parent_ids = [post.parent_id for post in earliest]
-        view = draw_view(self.source, earliest, parent_ids, self.size, self.age_ms, late)
-        shown = earliest + late
-        for number in view.all_replies():
-            if count := selection.reposts_of(shown[number - 1].id):
-                view.reposts[number] = count
-        return view
+        return draw_view(
+            self.source, earliest, parent_ids, self.size, self.age_ms, late, selection.reposts_of
+        )
 
     def _select(self, source: Post) -> Selection:
+        fresh = iter(self.posts.values() if self._unoffered is None else self._unoffered)
         selection = self._selection = self._selection or Selection()
-        fresh = self.added_since(selection.offered)
-        responses = [post for post in fresh if post is not source and post.kind not in AMENDMENTS]
-        selection.offer(responses, source.id, self.parent_of)
-        selection.offered = len(self.posts)
+        while some := list(islice(fresh, _OFFERED_AT_ONCE)):
+            responses = [p for p in some if p.id != source.id and p.kind not in AMENDMENTS]
+            selection.offer(responses, source.id, self.parent_of)
+        self._unoffered = []
         return selection

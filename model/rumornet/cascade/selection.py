@@ -1,4 +1,4 @@
-"""Which of a cascade's posts a view shows. Each post is sorted in once, at the next look."""
+"""Which of a cascade's posts a view shows. Each post is sorted in once."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -35,11 +35,9 @@ class _Earliest:
 
 
 class Selection:
-    __slots__ = ("_answers", "_reposts", "_responses", "offered")
+    __slots__ = ("_answers", "_reposts", "_responses")
 
     def __init__(self) -> None:
-        self.offered = 0
-        """How many of the cascade's records have been through `offer`."""
         self._responses = _Earliest(MAX_NODES - 1)
         self._answers = _Earliest(MAX_REPLY_TEXTS)
         self._reposts: defaultdict[str, list[str]] = defaultdict(list)

@@ -1,6 +1,6 @@
 """The bounded picture of a cascade that gets scored."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import msgspec
 
@@ -48,10 +48,13 @@ def draw_view(
     posts: int,
     age_ms: int,
     late: Sequence[Post] = (),
+    reposts_of: Callable[[str], int] = lambda _: 0,
 ) -> CascadeView:
     node_of = {post.id: node for node, post in enumerate(earliest, 1)}.get
-    shown = enumerate((*earliest, *late), 1)
-    texts = {node: post.text[:MAX_REPLY_CHARS] for node, post in shown if post.text}
+    shown = (source, *earliest, *late)
+    texts = {
+        node: post.text[:MAX_REPLY_CHARS] for node, post in enumerate(shown[1:], 1) if post.text
+    }
     read = set(list(dict.fromkeys(texts.values()))[:MAX_REPLY_TEXTS])
     replies = [(node, text) for node, text in texts.items() if text in read]
     start_ms = source.created_ms
@@ -64,4 +67,5 @@ def draw_view(
         kinds=bytes([0, *[_KIND_CODES[post.kind] for post in earliest]]),
         delays_ms=[0, *[post.created_ms - start_ms for post in earliest]],
         late_replies={node: text for node, text in replies if node > len(earliest)},
+        reposts={node: count for node, _ in replies if (count := reposts_of(shown[node].id))},
     )

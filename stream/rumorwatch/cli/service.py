@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 import click
-from platformdirs import user_data_path
+from platformdirs import user_cache_path, user_data_path
 
 from rumorwatch.cli import options
 from rumorwatch.cli.options import option
 from rumorwatch.errors import BrokerError
-from rumorwatch.settings import Broker, Topics
+from rumorwatch.settings import Broker, Memory, Topics
 from rumorwatch.worker.log_repeats import WithoutRepeats
 
 log = logging.getLogger(__name__)
@@ -91,6 +91,21 @@ def broker(port: int, data_dir: Path) -> None:
     "--shadow",
     metavar="NAME",
     help="Run beside the real service: NAME is added to the app id and the output topics.",
+)
+@option(
+    "--state-dir",
+    type=options.NEW_FOLDER,
+    default=user_cache_path("rumorwatch") / "state",
+    show_default="in your cache folder",
+    help="Where the graph role keeps its copy of the state. Workers may share it.",
+)
+@option(
+    "--memory",
+    type=click.IntRange(400),
+    default=Memory.megabytes,
+    callback=lambda _, __, megabytes: Memory(megabytes),
+    metavar="MB",
+    help="The most that the graph role takes, whatever its state.",
 )
 @options.scoring
 @options.all_rules

@@ -17,13 +17,13 @@ class Record(NamedTuple):
     partition: int | None = None
 
 
-async def deliver(app: faust.App, records: Iterable[Record]) -> None:
-    """Returns when every record is acknowledged; raises if one is not."""
+async def deliver(app: faust.App, records: Iterable[Record]) -> list[int]:
+    """Returns the records' offsets when all are acknowledged; raises if one is not."""
     receipts = [
         await app.producer.send(topic, key, value, partition, None, None)
         for topic, value, key, partition in records
     ]
-    await asyncio.gather(*receipts)
+    return [receipt.offset for receipt in await asyncio.gather(*receipts)]
 
 
 def mail_records(topic: str, mail: Iterable[Iterable[Message]]) -> Iterator[Record]:

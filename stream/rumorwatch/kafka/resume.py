@@ -2,16 +2,15 @@
 
 import logging
 import time
-from contextlib import suppress
 from typing import Any
 
 from kafka import KafkaAdminClient, KafkaProducer
-from kafka.errors import GroupIdNotFoundError
 
 from rumorwatch.clocks import now_ms
 from rumorwatch.errors import BrokerError
 from rumorwatch.kafka import offsets
 from rumorwatch.kafka.connection import kafka_client
+from rumorwatch.kafka.group_rules import members
 from rumorwatch.kafka.topics import create_missing, ensure_worker_topics
 from rumorwatch.pipeline.messages import Rebuilt
 from rumorwatch.settings import Broker, Topics
@@ -50,11 +49,10 @@ def _wait_until_stopped(admin: Any, groups: list[str]) -> None:
     """A worker that was killed stays in its groups until its session times out."""
     deadline = time.monotonic() + 1.5 * Broker.session_timeout
     for group in groups:
-        with suppress(GroupIdNotFoundError):
-            while admin.describe_groups([group])[group]["members"]:
-                if time.monotonic() > deadline:
-                    raise BrokerError(f"the group {group} has members: stop every worker first")
-                time.sleep(0.5)
+        while members(admin, group):
+            if time.monotonic() > deadline:
+                raise BrokerError(f"the group {group} has members: stop every worker first")
+            time.sleep(0.5)
 
 
 def _replace_internal_topics(admin: Any, broker: Broker, topics: Topics) -> None:

@@ -1,5 +1,6 @@
 """Creating the topics that are missing, and keeping ours set up as our promises need."""
 
+import hashlib
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
@@ -20,14 +21,14 @@ log = logging.getLogger(__name__)
 
 
 def _needed(topics: Topics) -> dict[str, dict[str, str]]:
-    """Kafka deletes and compacts only closed segments, so each is closed within a period."""
+    """Kafka deletes only closed segments, so each is closed within a period."""
     period_ms = str(round(topics.erase_period * 1000))
     queue = {"cleanup.policy": "delete", "segment.ms": period_ms}
-    table = {"cleanup.policy": "compact", "segment.ms": period_ms}
+    only_we_trim = {"retention.ms": "-1", "retention.bytes": "-1"}
     return {
         topics.mail: queue | _APPEND_TIME,
         topics.requests: queue | _APPEND_TIME,
-        topics.state: table | {"max.compaction.lag.ms": period_ms, "min.compaction.lag.ms": "0"},
+        topics.state: queue | only_we_trim,
     }
 
 
@@ -36,7 +37,6 @@ def _initial(topics: Topics, name: str) -> dict[str, str]:
         topics.feedback: {"retention.ms": "-1"},
         topics.mail: {"retention.ms": _WEEK_MS},
         topics.requests: {"retention.ms": _WEEK_MS},
-        topics.state: {"segment.bytes": str(16 * 2**20)},  # recovery reads what is not compacted
     }
     return _APPEND_TIME | preferred.get(name, {}) | _needed(topics).get(name, {})
 
@@ -92,6 +92,12 @@ def configure_internal_topics(admin: Any, topics: Topics) -> None:
             resource = ConfigResource(ConfigResourceType.TOPIC, name, wrong)
             if (outcome := admin.alter_configs([resource])["topic"][name]) != "OK":
                 raise BrokerError(f"set {_spelled(wrong)} on {name}; we could not: {outcome}")
+
+
+def author_key(admin: Any, topics: Topics) -> bytes:
+    """For hashing accounts' ids: the mail topic's random id, which lasts as long as the hashes."""
+    (mail,) = admin.describe_topics([topics.mail])
+    return hashlib.sha256(f"{topics.mail} {mail.get('topic_id')}".encode()).digest()
 
 
 def _spelled(configs: dict[str, str]) -> str:

@@ -43,11 +43,12 @@ class WorkerProcess:
 
 @contextmanager
 def worker_process(
-    broker: str, log_folder: Path, *options: str, program: Sequence[str] = RUMORWATCH
+    broker: str, folder: Path, *options: str, program: Sequence[str] = RUMORWATCH
 ) -> Iterator[WorkerProcess]:
     port = free_port()
-    command = [*program, "worker", "--broker", broker, *options]
+    command = [*program, "worker", "--broker", broker]
+    command += ["--state-dir", str(folder / "state"), *options]
     command += ["--metrics-host", LOOPBACK, "--metrics-port", str(port)]
-    log_path = log_folder / f"worker-{port}.log"
+    log_path = folder / f"worker-{port}.log"
     with log_path.open("wb") as log, child_process(command, log) as process:
         yield WorkerProcess(process, port, log_path)

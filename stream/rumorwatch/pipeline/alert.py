@@ -1,6 +1,7 @@
 """The alert, and the decision whether a cascade is flagged."""
 
-from datetime import UTC, datetime
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 import msgspec
@@ -14,6 +15,7 @@ from rumorwatch.stories.fact_check import Finding, Label
 
 Status = Literal["watching", "raised", "upheld", "retracted"]
 
+_EPOCH = datetime.fromtimestamp(0, UTC)
 _STATUS: dict[tuple[bool, bool], Status] = {
     (False, False): "watching",
     (False, True): "raised",
@@ -54,9 +56,11 @@ class Alert(msgspec.Struct, frozen=True, kw_only=True):
     threshold: float
     status: Status
     reason: str | None
+    joined: str | None = None
     basis: Literal["model", "fact_check", "match"]
     evidence: AlertEvidence | None
     model: str
+    source_created_at: datetime | None = None
     cascade_age_s: float
     latency_ms: int
     emitted_at: datetime
@@ -66,13 +70,17 @@ class Alert(msgspec.Struct, frozen=True, kw_only=True):
 def decide(scored: Scored, was_flagged: bool, had: Finding | None, now_ms: int) -> Alert:
     """`was_flagged` and `had` are the flag and the fact-check of the cascade's last alert."""
     look, judgement, finding = scored.look, scored.judgement, scored.finding
+    cleared_by: str | None
     if finding:
         judgement = _overridden(judgement, finding)
         flagged, cleared_by = finding.label in CONCERNING, "fact_check"
+    elif judgement.reason == "model_error":
+        flagged, cleared_by = was_flagged, None
     elif had:  # the flag was not the model's, so the model does not hold on to it
         flagged, cleared_by = judgement.flagged(False), "fact_check_withdrawn"
     else:
         flagged, cleared_by = judgement.flagged(was_flagged), "below_threshold"
+    reason = "joined" if look.joined else judgement.reason
     probabilities, status = judgement.probabilities, _STATUS[was_flagged, flagged]
     evidence = None
     if (found := scored.evidence) and (flagged or finding):
@@ -94,14 +102,23 @@ def decide(scored: Scored, was_flagged: bool, had: Finding | None, now_ms: int) 
         flagged=flagged,
         threshold=judgement.threshold,
         status=status,
-        reason=judgement.reason or (cleared_by if status == "retracted" else None),
+        reason=reason or (cleared_by if status == "retracted" else None),
+        joined=look.joined,
         basis=finding.basis if finding else "model",
         evidence=evidence,
         model=judgement.model,
+        source_created_at=_source_time(look.source_created_ms),
         cascade_age_s=look.age_ms / 1000,
         latency_ms=max(now_ms - look.due_ms, 0),
-        emitted_at=datetime.fromtimestamp(now_ms / 1000, UTC),
+        emitted_at=_EPOCH + timedelta(milliseconds=now_ms),
     )
+
+
+def _source_time(epoch_ms: int | None) -> datetime | None:
+    """None too for a time before the year 1, which a post can claim."""
+    with suppress(OverflowError):
+        return None if epoch_ms is None else _EPOCH + timedelta(milliseconds=epoch_ms)
+    return None
 
 
 def _overridden(judgement: Judgement, finding: Finding) -> Judgement:

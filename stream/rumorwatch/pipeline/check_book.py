@@ -5,58 +5,71 @@ cascade copies the source to the others, and takes the copy back if the source i
 """
 
 import heapq
+from collections import Counter, defaultdict
+from itertools import chain
+from zlib import crc32
 
+import msgspec
+
+from rumornet.matching.wording import may_agree, stems
+from rumorwatch.pipeline.chores import SLICE, Review
 from rumorwatch.pipeline.messages import SourceCopy
-from rumorwatch.pipeline.state import ShardState, Watched
+from rumorwatch.pipeline.nodes import Node
+from rumorwatch.pipeline.state import ShardState
 from rumorwatch.stories.fact_check import Claim, FactCheck, Finding
 from rumorwatch.stories.word_index import WordIndex
 
 _CLAIMS_PER_REQUEST = 8
+_STEMS_PER_REVIEW = 50_000  # a chore must fit in one record
+
+_decode_stems = msgspec.msgpack.Decoder(list[int]).decode
 
 
 class CheckBook:
-    """`add` and `add_copy` return the cascades whose verdict may have changed."""
+    """A claim that changes leaves a chore, to review the scored cascades that may make it."""
 
     def __init__(self, state: ShardState) -> None:
         self._state = state
         self.by_cascade: dict[str, set[str]] = {}
         """The keys of the standing checks that name each cascade."""
+        self.copies = dict(state.source_copies.after(""))
+        self.checks = dict(state.checks.after(""))
         self._claims = WordIndex()
-        self._sources: WordIndex | None = None  # no memory is spent on it until there is a claim
-        for check in state.checks.values():
+        self._sources = state.shelves.open(b"w", _decode_stems)
+        for check in self.checks.values():
             self._file(check)
 
-    def add(self, check: FactCheck) -> set[str]:
-        old = self._state.checks.get(check.key)
+    def add(self, check: FactCheck, due_ms: int) -> set[str]:
+        """Returns the cascades that it, or the check that it replaces, names."""
+        old = self.checks.get(check.key)
         if old and old.version >= check.version:
             return set()
-        affected = self._affected(old) if old else set()
         if old and old.cascade_id in self.by_cascade:
             self.by_cascade[old.cascade_id].discard(old.key)
             if not self.by_cascade[old.cascade_id]:
                 del self.by_cascade[old.cascade_id]
-        self._state.checks[check.key] = check
-        self._state.changed_checks.add(check.key)
+        self.checks[check.key] = self._state.checks[check.key] = check
         self._file(check)
-        return affected | self._affected(check)
+        changed = [old, check] if old else [check]
+        for each in changed:
+            self._review_makers(self._claim_text(each), due_ms)
+        return {each.cascade_id for each in changed if each.cascade_id}
 
-    def add_copy(self, copy: SourceCopy) -> set[str]:
-        state = self._state
-        old = state.source_copies.get(copy.cascade_id)
+    def add_copy(self, copy: SourceCopy, due_ms: int) -> None:
+        old = self.copies.get(copy.cascade_id)
         if old and old.serial >= copy.serial:
-            return set()
-        state.source_copies[copy.cascade_id] = copy
-        state.changed_source_copies.add(copy.cascade_id)
+            return
+        self.copies[copy.cascade_id] = self._state.source_copies[copy.cascade_id] = copy
         for key in self.by_cascade.get(copy.cascade_id, ()):
-            self._file(state.checks[key])
-        return self._makers(copy.text) | self._makers(old.text if old else "")
+            self._file(self.checks[key])
+        for text in (copy.text, old.text if old else ""):
+            self._review_makers(text, due_ms)
 
-    def next_copy(self, cascade_id: str) -> SourceCopy | None:
+    def next_copy(self, cascade_id: str, node: Node) -> SourceCopy | None:
         """For the cascade's owner: the copy that the shards lack, if any."""
-        state = self._state
-        old, cascade = state.source_copies.get(cascade_id), state.cascades.get(cascade_id)
+        old, cascade = self.copies.get(cascade_id), node.cascade
         copied = old.text if old else ""
-        if cascade_id not in self.by_cascade or cascade_id in state.deleted:
+        if cascade_id not in self.by_cascade or node.deleted_at is not None:
             text = ""
         else:
             text = cascade.source.text if cascade and cascade.source else copied
@@ -64,7 +77,7 @@ class CheckBook:
         return SourceCopy(cascade_id, serial, text) if text != copied else None
 
     def direct(self, cascade_id: str) -> Finding | None:
-        checks = [self._state.checks[key] for key in self.by_cascade.get(cascade_id, ())]
+        checks = [self.checks[key] for key in self.by_cascade.get(cascade_id, ())]
         latest = max(checks, key=lambda check: check.version, default=None)
         if latest is None or latest.label is None:
             return None
@@ -72,7 +85,7 @@ class CheckBook:
 
     def claims(self, text: str) -> list[Claim]:
         """Those nearest in wording, then latest, first. A scorer judges their meaning."""
-        checks, near = self._state.checks, self._claims.near(text)
+        checks, near = self.checks, self._claims.near(text)
         keys = heapq.nlargest(_CLAIMS_PER_REQUEST, near, lambda k: (near[k], checks[k].version))
         return [
             Claim(
@@ -82,10 +95,25 @@ class CheckBook:
             if check.label
         ]
 
-    def watch(self, cascade_id: str, cascade: Watched | None) -> None:
-        """Call at a cascade's first look, when its source changes, and with None when it goes."""
-        if self._sources:
-            self._sources.put(cascade_id, cascade.source.text if cascade and cascade.source else "")
+    def watch(self, cascade_id: str, node: Node) -> None:
+        """Call at a cascade's first look, when its source changes, and when it goes."""
+        source = node.cascade and node.cascade.source
+        self._sources[cascade_id] = (_hashed_stems(source.text) if source else None) or None
+
+    def makers(self, review: Review) -> tuple[list[str], list[str]]:
+        """A slice of the scored cascades, and those of them that may make one of the claims."""
+        holders = defaultdict(list)
+        for number, claim in enumerate(review.claims):
+            for stem in claim:
+                holders[stem].append(number)
+        some = dict(self._sources.some_after(review.after, SLICE))
+
+        def may_make(source: list[int]) -> bool:
+            shared = Counter(chain.from_iterable(holders.get(stem, ()) for stem in source))
+            sizes = ((count, len(review.claims[number])) for number, count in shared.items())
+            return any(may_agree(count, size, len(source)) for count, size in sizes)
+
+        return list(some), [cascade_id for cascade_id, source in some.items() if may_make(source)]
 
     def _file(self, check: FactCheck) -> None:
         self._claims.put(check.key, self._claim_text(check))
@@ -95,20 +123,19 @@ class CheckBook:
     def _claim_text(self, check: FactCheck) -> str:
         if check.label is None:
             return ""
-        copy = self._state.source_copies.get(check.cascade_id or "")
+        copy = self.copies.get(check.cascade_id or "")
         return check.text or (copy.text if copy else "")
 
-    def _affected(self, check: FactCheck) -> set[str]:
-        named = {check.cascade_id} if check.cascade_id else set()
-        return named | self._makers(self._claim_text(check))
+    def _review_makers(self, claim: str, due_ms: int) -> None:
+        """Claims that come together share one pass over the cascades."""
+        if not (hashed := _hashed_stems(claim)):
+            return
+        last = self._state.chores[-1][1] if self._state.chores else None
+        if not isinstance(last, Review) or last.after or last.stems > _STEMS_PER_REVIEW:
+            self._state.add_chore(last := Review("", [], 0, due_ms))
+        last.claims.append(hashed)
+        last.stems += len(hashed)
 
-    def _makers(self, claim: str) -> set[str]:
-        """The scored cascades whose source may make the claim."""
-        if not claim:
-            return set()
-        if self._sources is None:
-            self._sources = WordIndex()
-            for cascade_id, cascade in self._state.cascades.items():
-                if cascade.standing.revision:
-                    self.watch(cascade_id, cascade)
-        return set(self._sources.near(claim))
+
+def _hashed_stems(text: str) -> list[int]:
+    return sorted(crc32(stem.encode()) for stem in stems(text)) if text else []

@@ -1,59 +1,113 @@
 """The whole pipeline in one process: one shard, and arrival time that stands still."""
 
+import math
+import secrets
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from rumornet.cascade.forecast import SizeForecast
 from rumornet.cascade.graph import Cascade
 from rumornet.cascade.post import Post
 from rumorwatch.pipeline.alert import Alert
-from rumorwatch.pipeline.messages import Arrive, Checked, Message, Scored, ScoreRequest
+from rumorwatch.pipeline.entrance import Entrance
+from rumorwatch.pipeline.mailbox import Mailbox
+from rumorwatch.pipeline.messages import Checked, Message, Scored, ScoreRequest, Tick
 from rumorwatch.pipeline.shard import Shard
+from rumorwatch.pipeline.shelves import RECORD_BYTES, MemoryStore, Store
 from rumorwatch.pipeline.state import ShardState
-from rumorwatch.settings import Rules
+from rumorwatch.settings import Memory, Rules
 from rumorwatch.stories.fact_check import FactCheck
 
 Score = Callable[[Sequence[ScoreRequest]], list[Scored]]
 
+_FINALS_AT_ONCE = 2048
+_DEFAULT_MEMORY = Memory()
+
 
 class LocalPipeline:
-    def __init__(self, rules: Rules, forecast: SizeForecast, clock: Callable[[], int]) -> None:
+    """If state outgrows `memory`, it goes to the store that `overflow` then makes."""
+
+    def __init__(
+        self,
+        rules: Rules,
+        forecast: SizeForecast,
+        clock: Callable[[], int],
+        memory: Memory = _DEFAULT_MEMORY,
+        overflow: Callable[[], Store] = MemoryStore,
+    ) -> None:
         self.requests: list[ScoreRequest] = []
-        """Looks that are due and not yet scored."""
+        """Looks that are due and not yet scored. After `close`, more come as these are scored."""
         self.accepted = 0
         self.amended: Counter[str] = Counter()
         self.ignored: Counter[str] = Counter()
-        self._shard = Shard(ShardState(), rules, forecast, index=0, shards=1)
-        self._clock = clock
+        untimed = replace(rules, deadline=math.inf, retention=math.inf, small_retention=math.inf)
+        self._shard = Shard(ShardState(MemoryStore()), untimed, forecast, index=0, shards=1)
+        self._clock, self._memory = clock, memory
+        self._overflow: Callable[[], Store] | None = overflow
+        self._inbox = Mailbox(1)
+        self._entrance = Entrance(self._inbox, secrets.token_bytes(16))
+        self._unsaved_chars = 0
+        self._closing = False
 
     def add(self, posts: Iterable[Post]) -> None:
         now_ms = self._clock()
-        self._handle([Arrive(post, now_ms) for post in posts])
+        for post in posts:
+            self._unsaved_chars += len(post.text)
+            self._entrance.admit(post, now_ms)
+        self._finish_closing()
+        self._handle(self._inbox.take()[0])
 
     def check(self, checks: Iterable[FactCheck]) -> None:
+        self._finish_closing()
         self._handle(map(Checked, checks))
 
     def close(self) -> None:
         """End the input, which makes every cascade's final look due."""
-        self._shard.close(self._clock())
+        self._shard.close()
+        self._closing = True
         self._handle([])
 
     def alerts(self, score: Score, limit: int | None = None) -> list[Alert]:
         """Score the oldest `limit` of the looks that are due, or all of them."""
+        if limit is None:
+            self._finish_closing()
         requests = self.requests[:limit]
         del self.requests[:limit]
         return self._handle(score(requests))
 
     def cascades(self) -> Mapping[str, Cascade]:
+        self._finish_closing()
         return self._shard.state.cascades
 
+    def _finish_closing(self) -> None:
+        if self._closing:
+            self._closing = False
+            self._handle([])
+
     def _handle(self, messages: Iterable[Message]) -> list[Alert]:
-        now_ms, state = self._clock(), self._shard.state
-        self._shard.handle(messages, now_ms, now_ms)
-        state.changed_links.clear()  # there is no journal to take them
-        outputs = self._shard.take_outputs()
+        now_ms = self._clock()
+        self._shard.handle([Tick(0, now_ms, now_ms, 0, 0, None), *messages], now_ms, now_ms)
+        alerts = self._collect()
+        while not (self._closing and len(self.requests) >= _FINALS_AT_ONCE):
+            more = self._shard.work(self._clock())
+            alerts += self._collect()
+            if not more:
+                self._closing = False
+                break
+        return alerts
+
+    def _collect(self) -> list[Alert]:
+        outputs, state = self._shard.take_outputs(), self._shard.state
         self.requests += outputs.requests
         self.accepted += outputs.accepted
         self.amended += outputs.amended
         self.ignored += outputs.ignored
+        unsaved_bytes = 2 * self._unsaved_chars + RECORD_BYTES * state.unsaved_records
+        if state.memory_bytes + unsaved_bytes > self._memory.objects:
+            if self._overflow:
+                state.shelves.store, self._overflow = self._overflow(), None
+            state.shelves.store.write(state.take_changes())
+            state.release()
+            self._unsaved_chars = 0
         return outputs.alerts

@@ -25,13 +25,16 @@ class Mailbox:
     def send(self, post_id: str, message: Message) -> None:
         self._appends[owner_of(post_id, self.shards)](message)
 
+    def send_to_shard(self, shard: int, message: Message) -> None:
+        """It goes out even to the home shard, so that it waits its turn like the others."""
+        self._outgoing[shard].append(message)
+
     def is_home(self, post_id: str) -> bool:
         return owner_of(post_id, self.shards) == self._home
 
     def broadcast(self, message: Message) -> None:
-        """The home shard's copy goes out too, so that it waits its turn like the others."""
-        for messages in self._outgoing:
-            messages.append(message)
+        for shard in range(self.shards):
+            self.send_to_shard(shard, message)
 
     def take(self) -> list[list[Message]]:
         outgoing = [messages.copy() for messages in self._outgoing]

@@ -23,6 +23,11 @@ class Look(msgspec.Struct, array_like=True, frozen=True, gc=False):
     due_ms: int
     """When the triggering record arrived, or the timer fell due."""
     source_deleted: bool = False
+    first: bool = False
+    """The cascade has had no verdict yet."""
+    joined: str | None = None
+    """The cascade that this one has become part of."""
+    source_created_ms: int | None = None
 
 
 class ScoreRequest(msgspec.Struct, array_like=True, frozen=True):
@@ -32,6 +37,8 @@ class ScoreRequest(msgspec.Struct, array_like=True, frozen=True):
     """For each of the view's replies."""
     direct: Finding | None = None
     claims: list[Claim] = []
+    repeats: dict[int, int] = {}
+    """Only in Kafka: replies whose text is left out, each with the earlier reply that has it."""
 
 
 class _Message(msgspec.Struct, array_like=True, gc=False):
@@ -51,10 +58,13 @@ class Join(_Message, tag=1):
     ancestor_id: str
     post: Post
     arrived_ms: int
+    awaited: bool = True
+    """Other posts may be waiting under this one, so its owner must hear where it lands."""
+    hops: int = 0
 
 
 class Landed(_Message, tag=2):
-    """To the owner of a post that has found its cascade, so that its children can follow."""
+    """To the owner of a post that has found its cascade, so that those under it can follow."""
 
     post_id: str
     cascade_id: str
@@ -67,11 +77,14 @@ class Forget(_Message, tag=3):
 
 
 class Probe(_Message, tag=4):
-    """Climbs from a post that has waited long. If it comes back, the ancestors are a cycle."""
+    """Climbs from posts that have waited long. If it comes back, the ancestors are a cycle."""
 
     ancestor_id: str
     origin_id: str
     hops: int
+    lowest_id: str | None = None
+    """Of the ids that it has passed."""
+    second_lap: bool = False
 
 
 class Scored(_Message, tag=5):
@@ -85,18 +98,12 @@ class Scored(_Message, tag=5):
     """What the budget can afford of the cascades that were scored with it is above this risk."""
 
 
-class InputRead(_Message, tag=6):
-    """To every shard: these input partitions, out of `total`, have been read to their end."""
-
-    partitions: list[int]
-    total: int
+class RetiredInputRead(_Message, tag=6):
+    """Format 1's heartbeat, which is read and dropped."""
 
 
-class MailRead(_Message, tag=7):
-    """To every shard: this shard has passed on all input that had arrived by `through_ms`."""
-
-    shard: int
-    through_ms: int
+class RetiredMailRead(_Message, tag=7):
+    """The same."""
 
 
 class Checked(_Message, tag=8):
@@ -129,5 +136,74 @@ class Spent(_Message, tag=11):
     """Of the cascade that it has just flagged, or 0."""
 
 
-Routing = Arrive | Join | Landed | Forget | Probe
-Message = Routing | Scored | InputRead | MailRead | Checked | SourceCopy | Rebuilt | Spent
+class Climbed(_Message, tag=12):
+    """To the owner of a post that has come this far up, so that its descendants can skip ahead."""
+
+    post_id: str
+    ancestor_id: str
+
+
+class DeleteAccount(_Message, tag=13):
+    """To every shard."""
+
+    author: int
+    through_ms: float
+    """In the posts' own time. A later post is kept, if it also comes after this message."""
+    arrived_ms: int
+
+
+class Beat(_Message, tag=14):
+    """To the timekeeper, once the posts that it speaks for are in their shards' mail."""
+
+    delays: dict[int, float]
+    """By input partition: all that arrived more than this many seconds ago has been read."""
+    partitions: int
+    wall_ms: int
+
+
+class Tick(_Message, tag=15):
+    """To every shard, from the timekeeper."""
+
+    present: float
+    wall_ms: int
+    broker_ms: int
+    """Those two are the present by a worker's clock, and by the broker's."""
+    settled: float
+    behind: float
+    """Seconds by which the slowest shard trails."""
+    read: float | None
+    """Input has been read up to this time. None asks for no answer."""
+
+
+class Passed(_Message, tag=16):
+    """To the timekeeper, in answer to a tick."""
+
+    shard: int
+    present: float
+    read: float
+
+
+class Recovering(_Message, tag=17):
+    """To every shard, while the timekeeper's state is being read: its silence is no fault."""
+
+
+Message = (
+    Arrive
+    | Join
+    | Climbed
+    | Landed
+    | Forget
+    | Probe
+    | DeleteAccount
+    | Scored
+    | Checked
+    | SourceCopy
+    | Rebuilt
+    | Spent
+    | Beat
+    | Tick
+    | Passed
+    | Recovering
+    | RetiredInputRead
+    | RetiredMailRead
+)

@@ -1,43 +1,34 @@
 """One partition's share of the cascades: messages in; mail, scoring requests and alerts out.
 
-The same state and the same messages give the same outputs, however the messages are batched and
-whenever they are handled. That is why a trigger keeps its revision through a crash.
+The same state and the same packs of messages give the same outputs, whenever they are handled and
+whenever the state is saved. That is why a trigger keeps its revision through a crash.
 """
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
-from rumornet.cascade.checkpoints import Checkpoints
+from rumornet.cascade.checkpoints import Checkpoints, Trigger
 from rumornet.cascade.forecast import SizeForecast
+from rumorwatch.pipeline import chores, messages
 from rumorwatch.pipeline.alert import Alert
+from rumorwatch.pipeline.arrival_clock import TIMEKEEPER
 from rumorwatch.pipeline.budget import Budget
 from rumorwatch.pipeline.check_book import CheckBook
+from rumorwatch.pipeline.chores import SLICE
 from rumorwatch.pipeline.looks import Looks
 from rumorwatch.pipeline.mailbox import Mailbox
-from rumorwatch.pipeline.messages import (
-    Arrive,
-    Checked,
-    Forget,
-    InputRead,
-    Join,
-    Landed,
-    MailRead,
-    Message,
-    Probe,
-    Rebuilt,
-    Scored,
-    ScoreRequest,
-    SourceCopy,
-    Spent,
-)
+from rumorwatch.pipeline.messages import Message, ScoreRequest
+from rumorwatch.pipeline.nodes import Node
 from rumorwatch.pipeline.route import Router
-from rumorwatch.pipeline.state import ShardState, Watched
-from rumorwatch.pipeline.timers import Timers
+from rumorwatch.pipeline.state import ShardState
 from rumorwatch.settings import Rules
 
-_EXPIRED_ID_RETENTIONS = 52
+_LOOKS_PER_SLICE = 500
+_ROUNDS_TO_CLOSE = 3  # for orphans to be adopted, for cycles to be found, and for the finals
 
 
 @dataclass
@@ -55,57 +46,93 @@ class Outputs:
 
 
 class Shard:
+    """Before each pack, `work` must be done. Between any two calls the state may be saved."""
+
     def __init__(
         self, state: ShardState, rules: Rules, forecast: SizeForecast, index: int, shards: int
     ) -> None:
         self.state = state
+        self.clock_signs = 0
+        """Counts the times that the clock moved, or had a good reason not to."""
         self._index, self._rules = index, rules
         self._mailbox = Mailbox(shards, index)
-        self._router = Router(state, self._mailbox)
-        self._timers = Timers(state, rules)
+        router = self._router = Router(state, self._mailbox)
         self._checkpoints = Checkpoints(forecast, rules.checkpoints)
         self._book = CheckBook(state)
-        budget = Budget(state.ledger, self._mailbox, index)
-        self._looks = Looks(state, rules, self._book, self._timers, budget)
-        self._sent_ms = self._now_ms = 0
+        budget = Budget(state.head.ledger, self._mailbox, index)
+        self._looks = Looks(state, rules, self._book, budget)
+        self._now_ms = self._closing_rounds = 0
         self._handlers: dict[type, Callable[[Any], None]] = {
-            Arrive: self._router.arrive,
-            Join: self._router.join,
-            Landed: self._router.landed,
-            Forget: self._router.forget,
-            Probe: self._router.probe,
-            Scored: self._hear_scorer,
-            InputRead: self._hear_input,
-            MailRead: self._hear_shard,
-            Checked: self._hear_check,
-            SourceCopy: self._hear_copy,
-            Rebuilt: self._hear_rebuilt,
-            Spent: budget.hear,
+            messages.Arrive: router.arrive,
+            messages.Join: router.join,
+            messages.Climbed: router.climbed,
+            messages.Landed: router.landed,
+            messages.Forget: router.forget,
+            messages.Probe: router.probe,
+            messages.DeleteAccount: router.delete_account,
+            messages.Scored: self._hear_scorer,
+            messages.Checked: self._hear_check,
+            messages.SourceCopy: self._hear_copy,
+            messages.Rebuilt: self._hear_rebuilt,
+            messages.Spent: budget.hear,
+            messages.Beat: self._hear_beat,
+            messages.Tick: self._hear_tick,
+            messages.Passed: self._hear_passed,
+            messages.Recovering: self._hear_recovering,
+            messages.RetiredInputRead: lambda _: None,
+            messages.RetiredMailRead: lambda _: None,
         }
+        self._chore_slices: dict[type, Callable[[Any], list[str]]] = {
+            chores.TellPosts: router.tell_shelved_posts,
+            chores.DropShelf: router.drop_shelf,
+            chores.DeletePostsOf: router.delete_posts,
+            chores.Review: self._review_makers,
+            chores.Rearm: self._rearm,
+        }
+        timed = (rules.deadline, rules.quiet_after, rules.retention, rules.small_retention)
+        if state.head.armed_under != (armed_under := (float(rules.min_posts), *timed)):
+            state.head.armed_under = armed_under
+            state.add_chore(chores.Rearm(""))
 
-    def handle(self, messages: Iterable[Message], sent_ms: int, now_ms: int) -> None:
-        """`sent_ms` is when the messages were sent. `now_ms` only stamps the alerts."""
-        self._sent_ms, self._now_ms = sent_ms, now_ms
-        handlers, local, router = self._handlers, self._mailbox.local, self._router
-        touched, gone = router.touched, router.gone
-        for message in messages:
+    def handle(self, pack: Iterable[Message], sent_ms: int, now_ms: int) -> None:
+        """`sent_ms` is when the pack was sent. `now_ms` only stamps the alerts."""
+        self._router.sent_ms, self._now_ms = sent_ms, now_ms
+        handlers, local, touched = self._handlers, self._mailbox.local, self._router.touched
+        for message in pack:
             handlers[type(message)](message)
-            if local or touched or gone:
+            if local or touched:
                 self._settle()
 
-    def close(self, now_ms: int) -> None:
-        """The input has ended, and this is the only shard: give each cascade its final look."""
-        cascades = self.state.cascades
-        # Orphans first. Whatever still waits after that is on or under a cycle.
-        for ancestor_arrived in (False, True):
-            for cascade_id in [key for key, value in cascades.items() if value.standing.waiting]:
-                cascade = cascades.get(cascade_id)
-                if cascade and (cascade_id in self.state.links) == ancestor_arrived:
-                    self._router.stop_waiting(cascade_id, cascade)
-                    self._settle()
-        for cascade_id, cascade in cascades.items():
-            if self._timers.next_action(cascade)[1] in ("deadline", "final"):
-                self._looks.take(cascade_id, cascade, "final", now_ms)
+    def work(self, now_ms: int) -> bool:
+        """Do a slice of the chores, and of the timers that are due. False when none is left."""
+        state, requests = self.state, self._looks.requests
+        self._now_ms = now_ms
+        self._router.sent_ms = state.clock.tick.broker_ms  # the pack's own time is not saved
+        done, most_requests = 0, len(requests) + _LOOKS_PER_SLICE
+        while done < SLICE and len(requests) < most_requests:
+            done += 1
+            if state.chores:
+                _, chore = state.chores[0]
+                keys = self._chore_slices[type(chore)](chore)
+                done += len(keys)
+                if len(keys) < SLICE:
+                    state.chores.popleft()
+                else:
+                    chore.after = keys[-1]
+            elif timer := state.timers.pop_due(state.clock.now):
+                self._ring(*timer)
+            elif self._closing_rounds:
+                self._closing_rounds -= 1
+                state.clock.now += self._rules.quiet_after
+            else:
+                return False
+            self._settle()
+        return True
+
+    def close(self) -> None:
+        """The input has ended, and this is the only shard: `work` gives each cascade its final."""
+        self._rules = replace(self._rules, deadline=math.inf)
+        self._closing_rounds = _ROUNDS_TO_CLOSE
 
     def take_outputs(self) -> Outputs:
         router, looks = self._router, self._looks
@@ -117,87 +144,140 @@ class Shard:
         router.accepted, router.amended, router.ignored = 0, Counter(), Counter()
         return outputs
 
-    def run_timers(self) -> None:
-        """Do all that the state's clock has made due."""
-        state = self.state
-        while ringing := self._timers.pop_due():
-            cascade_id, due, action = ringing
-            cascade = state.cascades[cascade_id]
-            standing = cascade.standing
-            if action == "expire":
-                self._router.expire(cascade_id)
-            elif action == "stop_waiting":
-                self._router.stop_waiting(cascade_id, cascade)
-            else:
-                standing.progress = self._checkpoints.start_doubling(cascade, standing.progress)
-                overdue_ms = round((state.clock.now - due) * 1000)
-                self._looks.take(cascade_id, cascade, action, state.clock.settled_ms - overdue_ms)
-                self._timers.arm(cascade_id, cascade)
-            self._settle()
-        state.deleted.drop_before(state.clock.now - self._rules.retention)
-        state.expired.drop_before(state.clock.now - _EXPIRED_ID_RETENTIONS * self._rules.retention)
-
     def _settle(self) -> None:
-        """Follow one message's effects within this shard, then review the cascades it changed."""
-        local, router = self._mailbox.local, self._router
+        """Follow one message's effects within this shard, then review the nodes that it changed."""
+        local, router, book = self._mailbox.local, self._router, self._book
         while local:
             message = local.popleft()
             self._handlers[type(message)](message)
-        touched = router.touched
+        while router.merged:
+            self._looks.take_last(*router.merged.pop())
+        touched, changed = router.touched, self.state.changed
         while touched:
-            cascade_id, cascade = touched.popitem()
-            standing = cascade.standing
-            self.state.changed_cascades.add(cascade_id)
-            if router.reworded:
-                self._review_texts(cascade_id, cascade)
-            if cascade.size >= self._rules.min_posts and (
-                due := self._checkpoints.advance(cascade, standing.progress)
+            node_id, node = touched.popitem()
+            changed[node_id] = node
+            if router.reworded and node_id in router.reworded:
+                self._review_source(node_id, node)
+            standing, cascade = node.standing, node.cascade
+            if (
+                standing
+                and cascade
+                and (cascade.size >= self._rules.min_posts or standing.revision)
             ):
-                trigger, standing.progress = due
-                self._looks.take(cascade_id, cascade, trigger, standing.arrived_ms)
-            self._timers.arm(cascade_id, cascade)
-            if cascade_id in self._book.by_cascade:
-                self._share_source(cascade_id)
-        while router.gone:
-            post_id = router.gone.pop()
-            if post_id not in self.state.cascades:
-                self._book.watch(post_id, None)
-            if post_id in self.state.source_copies and self._mailbox.is_home(post_id):
-                self._share_source(post_id)
+                if standing.stage == "small":
+                    standing.on("grew")
+                if due := self._checkpoints.advance(cascade, standing.progress):
+                    trigger, standing.progress = due
+                    self._looks.take(node_id, node, trigger, standing.arrived_ms)
+            self._arm(node_id, node)
+            if book.checks and (node_id in book.by_cascade or node_id in book.copies):
+                self._share_source(node_id)
 
-    def _review_texts(self, cascade_id: str, cascade: Watched) -> None:
-        standing = cascade.standing
+    def _review_source(self, cascade_id: str, node: Node) -> None:
         self._router.reworded.discard(cascade_id)
-        if standing.revision:
-            self._book.watch(cascade_id, cascade)
-            if cascade.deleted(cascade_id) and not standing.deletion_told:
-                self._looks.take(cascade_id, cascade, "delete", standing.arrived_ms)
+        self._book.watch(cascade_id, node)
+        standing, cascade = node.standing, node.cascade
+        if standing and cascade and not standing.deletion_told and cascade.deleted(cascade_id):
+            self._looks.take(cascade_id, node, "delete", standing.arrived_ms)
 
-    def _hear_scorer(self, scored: Scored) -> None:
-        self._looks.decide(scored, self._now_ms)
+    def _arm(self, node_id: str, node: Node) -> None:
+        """A new post only puts a timer off, so the timer is moved when it rings, not each time."""
+        due = node.standing.next_action(self._rules)[0] if node.standing else math.inf
+        if node.deleted_at is not None:
+            due = min(due, node.deleted_at + self._rules.retention)
+        if due < node.due:
+            node.due, node.timer = due, self.state.next_serial()
+            self.state.timers.add((due, node.timer, node_id))
+        elif due == math.inf:  # its record will not keep the timer
+            node.due, node.timer = due, 0
 
-    def _hear_input(self, message: InputRead) -> None:
-        if through_ms := self.state.clock.hear_input(message, self._sent_ms):
-            self._mailbox.broadcast(MailRead(self._index, through_ms))
+    def _ring(self, rung_for: float, serial: int, node_id: str) -> None:
+        rules, clock, node = self._rules, self.state.clock, self.state.node(node_id)
+        if node.timer != serial:
+            return
+        node.due, node.timer = math.inf, 0
+        self._router.touched[node_id] = node
+        if node.deleted_at is not None and node.deleted_at + rules.retention <= rung_for:
+            node.deleted_at, node.deleted_through_ms = None, 0
+        if (standing := node.standing) is None:
+            return
+        due, action = standing.next_action(rules)
+        if due > rung_for:
+            return
+        if action == "expire":
+            self._router.expire(node_id, node)
+        elif action == "forget":
+            node.standing = None
+        elif action == "stop_waiting":
+            too_long = standing.opened > standing.active + rules.retention  # to find its cycle
+            self._router.stop_waiting(node_id, node, give_up=too_long)
+        elif node.cascade:
+            trigger: Trigger = standing.failed_trigger if action == "retry" else action
+            if action == "retry":
+                standing.on("retried")
+                trigger = "deadline" if trigger == "final" else trigger  # it has revived since
+            standing.progress = self._checkpoints.start_doubling(node.cascade, standing.progress)
+            self._looks.take(node_id, node, trigger, min(clock.wall_ms(due), self._now_ms))
 
-    def _hear_shard(self, message: MailRead) -> None:
-        self.state.clock.hear_shard(message, self._sent_ms, self._mailbox.shards)
-        self.run_timers()
+    def _rearm(self, chore: chores.Rearm) -> list[str]:
+        node_ids = list(islice(self.state.saved_ids(chore.after), SLICE))
+        for node_id in node_ids:
+            node = self.state.node(node_id)
+            if node.standing or node.deleted_at is not None:
+                self._router.touched[node_id] = node
+        return node_ids
 
-    def _hear_check(self, message: Checked) -> None:
-        check, old = message.check, self.state.checks.get(message.check.key)
-        self._looks.review(self._book.add(check), self._sent_ms)
-        for cascade_id in (old and old.cascade_id, check.cascade_id):
-            if cascade_id and self._mailbox.is_home(cascade_id):
-                self._share_source(cascade_id)
+    def _review_makers(self, chore: chores.Review) -> list[str]:
+        cascade_ids, makers = self._book.makers(chore)
+        self._review(makers, chore.due_ms)
+        return cascade_ids
 
-    def _hear_copy(self, copy: SourceCopy) -> None:
-        self._looks.review(self._book.add_copy(copy), self._sent_ms)
+    def _review(self, cascade_ids: Iterable[str], due_ms: int) -> None:
+        """Look again at cascades that a fact-check may bear on."""
+        for cascade_id in cascade_ids:
+            node = self.state.node(cascade_id)
+            if node.cascade and node.standing and node.standing.stage not in ("waiting", "small"):
+                self._looks.take(cascade_id, node, "feedback", due_ms)
+                self.state.changed[cascade_id] = node
+
+    def _hear_scorer(self, scored: messages.Scored) -> None:
+        cascade_id = scored.look.cascade_id
+        node = self.state.changed[cascade_id] = self.state.node(cascade_id)
+        self._looks.decide(scored, node, self._now_ms)
+        self._arm(cascade_id, node)
+
+    def _hear_check(self, message: messages.Checked) -> None:
+        due_ms = self._router.sent_ms
+        named = sorted(filter(self._mailbox.is_home, self._book.add(message.check, due_ms)))
+        self._review(named, due_ms)
+        for cascade_id in named:
+            self._share_source(cascade_id)
+
+    def _hear_copy(self, copy: messages.SourceCopy) -> None:
+        self._book.add_copy(copy, self._router.sent_ms)
 
     def _share_source(self, cascade_id: str) -> None:
-        if copy := self._book.next_copy(cascade_id):
+        if copy := self._book.next_copy(cascade_id, self.state.node(cascade_id)):
             self._hear_copy(copy)
             self._mailbox.broadcast(copy)
 
-    def _hear_rebuilt(self, message: Rebuilt) -> None:
-        self.state.revision_base = message.revision_base
+    def _hear_rebuilt(self, message: messages.Rebuilt) -> None:
+        self.state.head.revision_base = message.revision_base
+
+    def _hear_beat(self, beat: messages.Beat) -> None:
+        if tick := self.state.head.timekeeper.hear_beat(beat, self._router.sent_ms):
+            self._mailbox.broadcast(tick)
+
+    def _hear_passed(self, passed: messages.Passed) -> None:
+        if tick := self.state.head.timekeeper.hear_shard(passed, self._mailbox.shards):
+            self._mailbox.broadcast(tick)
+
+    def _hear_tick(self, tick: messages.Tick) -> None:
+        self.clock_signs += tick.settled > self.state.clock.now
+        self.state.clock.hear(tick)
+        if tick.read is not None:
+            answer = messages.Passed(self._index, tick.present, tick.read)
+            self._mailbox.send_to_shard(TIMEKEEPER, answer)
+
+    def _hear_recovering(self, _: messages.Recovering) -> None:
+        self.clock_signs += 1

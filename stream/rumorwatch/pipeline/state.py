@@ -1,215 +1,156 @@
-"""All that a shard must remember, and the entries that rebuild it.
+"""All that a shard must remember: records in a store, and in memory those in recent use.
 
-Entries are stored by tag and position: keep the tags, and add fields at the end, with a default.
+| A key starts with | and holds                                                  |
+|-------------------|------------------------------------------------------------|
+| a                 | an account's hash and one of its posts' ids                |
+| c                 | a chore                                                    |
+| e                 | the amendment that stands for a post of a large cascade    |
+| f, o              | a fact-check, and the copy of a checked cascade's source   |
+| h                 | the head: the clock, the budget and counters               |
+| n                 | the node of an id                                          |
+| p                 | a post of a large cascade                                  |
+| t                 | a run of timers                                            |
+| w                 | the hashed word stems of a scored cascade's source         |
 """
 
-import math
-from collections import OrderedDict
-from collections.abc import Iterable, Iterator
-from itertools import starmap
+from collections import deque
+from collections.abc import Iterator, Mapping
 
 import msgspec
 
-from rumornet.cascade.checkpoints import Progress
 from rumornet.cascade.graph import Cascade
-from rumornet.cascade.post import Post
-from rumorwatch.pipeline.arrival_clock import ArrivalClock
+from rumornet.cascade.post import AMENDMENTS, Post
+from rumorwatch.pipeline.arrival_clock import ArrivalClock, Timekeeper
 from rumorwatch.pipeline.budget import Ledger
+from rumorwatch.pipeline.chores import Chore
 from rumorwatch.pipeline.messages import SourceCopy
-from rumorwatch.stories.fact_check import FactCheck, Finding
+from rumorwatch.pipeline.nodes import POSTS_IN_NODE, Node, dump_node, load_node, shelve
+from rumorwatch.pipeline.shelves import RECORD_BYTES, Changes, Shelves, Store, encode
+from rumorwatch.pipeline.timers import Timers
+from rumorwatch.stories.fact_check import FactCheck
 
-_POSTS_PER_ENTRY = 32  # so that an entry of the longest posts fits in one record
-
-
-class Standing(msgspec.Struct, array_like=True, gc=False):
-    """What has happened to a cascade, apart from its posts."""
-
-    opened: float
-    active: float
-    progress: Progress = Progress()
-    arrived_ms: int = 0
-    waiting: bool = True
-    """Its posts are only parked: the post that they hang from may belong to another cascade."""
-    looked_at: bool = False
-    closed: bool = False
-    revision: int = 0
-    decided_revision: int = 0
-    flagged: bool = False
-    ever_flagged: bool = False
-    finding: Finding | None = None
-    """The fact-check behind its latest alert."""
-    deletion_told: bool = False
-    earned: bool = False
-    """It has added its share to the false-alarm budget."""
-    charged: bool = False
-    """Its flag was taken from that budget, and no check has confirmed it."""
+_HEAD, _NODE, _CHORE = b"h", b"n", b"c"
 
 
-class Watched(Cascade):
-    __slots__ = ("armed_for", "saved_posts", "standing")
+class Head(msgspec.Struct, array_like=True):
+    """Stored by position: add fields at the end, with a default."""
 
-    def __init__(self, standing: Standing) -> None:
-        super().__init__()
-        self.standing = standing
-        self.saved_posts = 0
-        self.armed_for = math.inf
-
-
-class _Entry(msgspec.Struct, array_like=True, gc=False):
-    """A None in an entry means that its subject is gone."""
-
-
-class LinkEntry(_Entry, tag=0):
-    post_id: str
-    ancestor_id: str | None
-    pending: bool
-
-
-class CascadeEntry(_Entry, tag=1):
-    cascade_id: str
-    standing: Standing | None
-    start: int
-    """How many posts come before these; 0 begins the cascade anew."""
-    posts: list[Post]
-
-
-class ExpiredEntry(_Entry, tag=2):
-    cascade_id: str
-    since: float | None
-
-
-class ShardEntry(_Entry, tag=3):
-    clock: ArrivalClock
-    revision_base: int = 0
+    clock: ArrivalClock = msgspec.field(default_factory=ArrivalClock)
+    timekeeper: Timekeeper = msgspec.field(default_factory=Timekeeper)
     ledger: Ledger = msgspec.field(default_factory=Ledger)
+    revision_base: int = 0
+    serial: int = 0
+    """The last number given to a timer, a shelf or a chore."""
+    cascades: int = 0
+    armed_under: tuple[float, ...] = ()
+    """The rules that the timers were set by."""
+    has_deleted_accounts: bool = False
 
 
-class DeletedEntry(_Entry, tag=4):
-    post_id: str
-    since: float | None
-
-
-class CheckEntry(_Entry, tag=5):
-    check: FactCheck
-
-
-class SourceCopyEntry(_Entry, tag=6):
-    copy: SourceCopy
-
-
-Entry = (
-    LinkEntry
-    | CascadeEntry
-    | ExpiredEntry
-    | ShardEntry
-    | DeletedEntry
-    | CheckEntry
-    | SourceCopyEntry
-)
-
-
-class Remembered(OrderedDict[str, float]):
-    """Ids, each with the arrival time at which it was noted, oldest first."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.changed: list[str] = []
-
-    def note(self, key: str, since: float | None) -> None:
-        self.pop(key, None)
-        if since is not None:
-            self[key] = since
-        self.changed.append(key)
-
-    def drop_before(self, horizon: float) -> None:
-        while self and next(iter(self.values())) < horizon:
-            self.changed.append(self.popitem(last=False)[0])
-
-    def take_changes(self, everything: bool) -> Iterator[tuple[str, float | None]]:
-        changed, self.changed = self.changed, []
-        return ((key, self.get(key)) for key in (self if everything else changed))
+_decode_head = msgspec.msgpack.Decoder(Head).decode
+_decode_chore = msgspec.msgpack.Decoder(Chore).decode
+_decode_check = msgspec.msgpack.Decoder(FactCheck).decode
+_decode_copy = msgspec.msgpack.Decoder(SourceCopy).decode
 
 
 class ShardState:
-    """Whoever changes an item names it in the matching `changed_` collection."""
+    """Whoever changes a node puts it in `changed`."""
 
-    def __init__(self, entries: Iterable[Entry] = ()) -> None:
-        self.clock = ArrivalClock()
-        self.links: dict[str, str] = {}
-        """For each response that has arrived: its cascade or, while pending, its ancestor."""
-        self.pending: set[str] = set()
-        self.cascades: dict[str, Watched] = {}
-        self.expired = Remembered()
-        """Cascades that had alerts and are past retention."""
-        self.deleted = Remembered()
-        self.checks: dict[str, FactCheck] = {}
-        self.source_copies: dict[str, SourceCopy] = {}
-        self.revision_base = 0
-        self.ledger = Ledger()
-        self.changed_links: set[str] = set()
-        self.changed_cascades: set[str] = set()
-        self.changed_checks: set[str] = set()
-        self.changed_source_copies: set[str] = set()
-        for entry in entries:
-            self._apply(entry)
-        self.expired.changed, self.deleted.changed = [], []
+    def __init__(self, store: Store) -> None:
+        self.shelves = Shelves(store)
+        self.head = _decode_head(stored) if (stored := store.get(_HEAD)) else Head()
+        self.clock = self.head.clock
+        self.timers = Timers(self.shelves)
+        self.checks = self.shelves.open(b"f", _decode_check)
+        self.source_copies = self.shelves.open(b"o", _decode_copy)
+        self.chores: deque[tuple[bytes, Chore]] = deque(
+            (key, _decode_chore(chore)) for key, chore in store.scan(_CHORE)
+        )
+        self.changed: dict[str, Node] = {}
+        self.cascades: Mapping[str, Cascade] = _Cascades(self)
+        self._nodes: dict[str, Node] = {}
+        self._saved_chores = [key for key, _ in self.chores]
+        self._held_bytes = 0
 
-    def take_changes(self, *, everything: bool = False) -> Iterator[Entry]:
-        """What changed since the last call. Encode the entries before the state moves on."""
-        links, self.changed_links = self.changed_links, set()
-        cascades, self.changed_cascades = self.changed_cascades, set()
-        checks, self.changed_checks = self.changed_checks, set()
-        source_copies, self.changed_source_copies = self.changed_source_copies, set()
-        yield ShardEntry(self.clock, self.revision_base, self.ledger)
-        yield from starmap(ExpiredEntry, self.expired.take_changes(everything))
-        yield from starmap(DeletedEntry, self.deleted.take_changes(everything))
-        for key in self.checks if everything else checks:
-            yield CheckEntry(self.checks[key])
-        for cascade_id in self.source_copies if everything else source_copies:
-            yield SourceCopyEntry(self.source_copies[cascade_id])
-        for post_id in self.links if everything else links:
-            yield LinkEntry(post_id, self.links.get(post_id), post_id in self.pending)
-        for cascade_id in self.cascades if everything else cascades:
-            yield from self._cascade_entries(cascade_id, everything)
+    def node(self, node_id: str) -> Node:
+        """An empty one for an id that is unknown."""
+        node = self._nodes.get(node_id)
+        if node is None:
+            if (stored := self.shelves.store.get(_NODE + node_id.encode())) is None:
+                node = Node()
+            else:
+                node = load_node(stored, self.shelves)
+                self._held_bytes += len(stored)
+            self._nodes[node_id] = node
+        return node
 
-    def _cascade_entries(self, cascade_id: str, everything: bool) -> Iterator[CascadeEntry]:
-        cascade = self.cascades.get(cascade_id)
-        if cascade is None:
-            yield CascadeEntry(cascade_id, None, 0, [])
-            return
-        start = 0 if everything else cascade.saved_posts
-        posts = cascade.added_since(start)
-        cascade.saved_posts = len(cascade.posts)
-        for at in range(0, max(len(posts), 1), _POSTS_PER_ENTRY):
-            part = posts[at : at + _POSTS_PER_ENTRY]
-            yield CascadeEntry(cascade_id, cascade.standing, start + at, part)
+    def saved_ids(self, after: str = "") -> Iterator[str]:
+        found = self.shelves.store.scan(_NODE, _NODE + after.encode())
+        return (key[1:].decode() for key, _ in found)
 
-    def _apply(self, entry: Entry) -> None:
-        match entry:
-            case LinkEntry(post_id, ancestor_id, pending):
-                if ancestor_id is None:
-                    self.links.pop(post_id, None)
-                else:
-                    self.links[post_id] = ancestor_id
-                (self.pending.add if pending else self.pending.discard)(post_id)
-            case CascadeEntry(cascade_id, standing, start, posts):
-                if standing is None:
-                    self.cascades.pop(cascade_id, None)
-                    return
-                if start == 0:
-                    self.cascades[cascade_id] = Watched(standing)
-                cascade = self.cascades[cascade_id]
-                cascade.standing = standing
-                for post in posts:
-                    cascade.add(post)
-                cascade.saved_posts = len(cascade.posts)
-            case ExpiredEntry(cascade_id, since):
-                self.expired.note(cascade_id, since)
-            case DeletedEntry(post_id, since):
-                self.deleted.note(post_id, since)
-            case CheckEntry(check):
-                self.checks[check.key] = check
-            case SourceCopyEntry(copy):
-                self.source_copies[copy.cascade_id] = copy
-            case ShardEntry(clock, revision_base, ledger):
-                self.clock, self.revision_base, self.ledger = clock, revision_base, ledger
+    def add_post(self, cascade: Cascade, post: Post) -> bool:
+        if not cascade.add(post):
+            return False
+        posts = cascade.posts
+        if len(posts) > POSTS_IN_NODE if type(posts) is dict else post.kind in AMENDMENTS:
+            shelve(cascade, self.shelves, self.next_serial())
+        return True
+
+    def add_chore(self, chore: Chore) -> None:
+        self.chores.append((_CHORE + self.next_serial().to_bytes(6), chore))
+
+    def next_serial(self) -> int:
+        self.head.serial += 1
+        return self.head.serial
+
+    @property
+    def unsaved_records(self) -> int:
+        return len(self.changed) + self.shelves.unsaved
+
+    @property
+    def memory_bytes(self) -> int:
+        """An estimate, which errs on the high side, of what `release` would free."""
+        return self._held_bytes + self.shelves.read_bytes + 2 * RECORD_BYTES * len(self._nodes)
+
+    def take_changes(self) -> Changes:
+        """What changed since the last call. Write it to the store before the state moves on."""
+        changed = self.changed
+        changes: Changes = {_NODE + key.encode(): dump_node(node) for key, node in changed.items()}
+        self._held_bytes += RECORD_BYTES * self.shelves.unsaved
+        self.shelves.take_changes(changes)
+        self.timers.take_changes(changes, changed)
+        changed.clear()
+        changes.update(dict.fromkeys(self._saved_chores))
+        changes.update((key, encode(chore)) for key, chore in self.chores)
+        self._saved_chores = [key for key, _ in self.chores]
+        changes[_HEAD] = encode(self.head)
+        self._held_bytes += sum(map(len, filter(None, changes.values())))
+        return changes
+
+    def release(self) -> None:
+        """Let go of every node. All must have been saved."""
+        self._nodes = {}
+        self._held_bytes = self.shelves.read_bytes = 0
+
+
+class _Cascades(Mapping[str, Cascade]):
+    """For reading. What it has to load is not kept."""
+
+    def __init__(self, state: ShardState) -> None:
+        self._state = state
+
+    def __getitem__(self, cascade_id: str) -> Cascade:
+        shelves, node = self._state.shelves, self._state._nodes.get(cascade_id)
+        if node is None and (stored := shelves.store.get(_NODE + cascade_id.encode())):
+            node = load_node(stored, shelves)
+        if node is None or node.cascade is None:
+            raise KeyError(cascade_id)
+        return node.cascade
+
+    def __iter__(self) -> Iterator[str]:
+        held = self._state._nodes
+        yield from [key for key, node in held.items() if node.cascade is not None]
+        yield from (key for key in self._state.saved_ids() if key not in held and key in self)
+
+    def __len__(self) -> int:
+        return self._state.head.cascades

@@ -1,56 +1,66 @@
-"""The next thing that will happen to each cascade if no more posts come."""
+"""Timers in the order that they ring. Saved ones lie in sorted runs, each read when it is due."""
 
 import heapq
-from typing import Literal
+import math
+import struct
+from bisect import bisect_right
+from collections.abc import Mapping
 
-from rumorwatch.pipeline.state import ShardState, Watched
-from rumorwatch.settings import Rules
+import msgspec
 
-Action = Literal["stop_waiting", "deadline", "final", "expire"]
+from rumorwatch.pipeline.nodes import Node
+from rumorwatch.pipeline.shelves import Changes, Shelves, encode
+
+Timer = tuple[float, int, str]
+"""When it is due, its serial number and its node's id."""
+
+_PREFIX = b"t"
+_ORDER = struct.Struct(">dQ")  # sorts as the numbers do, since no time is negative
+_TIMERS_PER_RUN = 256
+_RUN_SPAN_S = 30.0  # what is left of an open run is written again at each save
+
+_decode_run = msgspec.msgpack.Decoder(list[Timer]).decode
 
 
 class Timers:
-    """A new post only puts a cascade's timer off, so it is moved when it rings, not each time."""
+    def __init__(self, shelves: Shelves) -> None:
+        self._shelves = shelves
+        self._held: list[Timer] = []
+        self._opened: list[bytes] = []
+        self._next_run = self._run_after(b"")
 
-    def __init__(self, state: ShardState, rules: Rules) -> None:
-        self._state = state
-        self._rules = rules
-        # Early enough for an adopted cascade's descendants to join it before it is scored.
-        self._patience = min(rules.deadline, rules.quiet_after) / 2
-        self._armed: list[tuple[float, str]] = []
-        for cascade_id, cascade in state.cascades.items():
-            self.arm(cascade_id, cascade)
+    def add(self, timer: Timer) -> None:
+        heapq.heappush(self._held, timer)
 
-    def next_action(self, cascade: Watched) -> tuple[float, Action]:
-        standing, rules = cascade.standing, self._rules
-        if standing.waiting:
-            if standing.opened > standing.active + rules.retention:  # a cycle too long to find
-                return standing.opened, "expire"
-            return standing.opened + self._patience, "stop_waiting"
-        if cascade.size < rules.min_posts:
-            return standing.active + rules.small_retention, "expire"
-        if standing.closed:
-            return standing.active + rules.retention, "expire"
-        quiet, deadline = standing.active + rules.quiet_after, standing.opened + rules.deadline
-        if not standing.looked_at and deadline < quiet:
-            return max(deadline, standing.active), "deadline"
-        return quiet, "final"
+    def pop_due(self, now: float) -> Timer | None:
+        held = self._held
+        while (key := self._next_run) and (first := _ORDER.unpack(key[1:]))[0] <= now:
+            if held and held[0][:2] < first:
+                break
+            for timer in _decode_run(self._shelves.store.get(key) or b""):
+                heapq.heappush(held, timer)
+            self._opened.append(key)
+            self._next_run = self._run_after(key)
+        return heapq.heappop(held) if held and held[0][0] <= now else None
 
-    def arm(self, cascade_id: str, cascade: Watched) -> None:
-        due, _ = self.next_action(cascade)
-        if due < cascade.armed_for:
-            cascade.armed_for = due
-            heapq.heappush(self._armed, (due, cascade_id))
+    def take_changes(self, changes: Changes, changed: Mapping[str, Node]) -> None:
+        """Timers that their nodes no longer count on are left out."""
+        changes.update(dict.fromkeys(self._opened))
+        timers = sorted(
+            timer
+            for timer in self._held
+            if (node := changed.get(timer[2])) is None or node.timer == timer[1]
+        )
+        self._held, self._opened = [], []
+        start = 0
+        while start < len(timers):
+            due, serial, _ = timers[start]
+            end = bisect_right(timers, (due + _RUN_SPAN_S, math.inf), start)
+            run = timers[start : min(end, start + _TIMERS_PER_RUN)]
+            key = _PREFIX + _ORDER.pack(due, serial)
+            changes[key] = encode(run)
+            self._next_run = min(self._next_run or key, key)
+            start += len(run)
 
-    def pop_due(self) -> tuple[str, float, Action] | None:
-        """The earliest action that is due. Arm its cascade again after taking it."""
-        while self._armed and self._armed[0][0] <= self._state.clock.now:
-            armed_for, cascade_id = heapq.heappop(self._armed)
-            cascade = self._state.cascades.get(cascade_id)
-            if cascade is not None and cascade.armed_for == armed_for:
-                cascade.armed_for = float("inf")
-                due, action = self.next_action(cascade)
-                if due <= armed_for:
-                    return cascade_id, due, action
-                self.arm(cascade_id, cascade)
-        return None
+    def _run_after(self, key: bytes) -> bytes | None:
+        return next((found for found, _ in self._shelves.store.scan(_PREFIX, key)), None)

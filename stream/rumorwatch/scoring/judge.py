@@ -59,7 +59,9 @@ class Judge:
         return [self.give_up(requests[0])]
 
     def give_up(self, request: ScoreRequest) -> Scored:
-        return Scored(request.look, self.scorer.abstention("model_error"), request.direct)
+        """With the evidence that needs no model, for a flag or a check that stays."""
+        evidence = cite(request, None, Forest([request.view]).levels()[0] if request.view else [0])
+        return Scored(request.look, self.scorer.abstention("model_error"), request.direct, evidence)
 
     def warm_up(self) -> None:
         """Run every part on texts that no cache holds."""

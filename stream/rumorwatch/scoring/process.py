@@ -15,15 +15,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
-from rumorwatch.pipeline.messages import Scored, ScoreRequest
+from rumorwatch.pipeline.messages import Scored
 from rumorwatch.settings import Scoring
-from rumorwatch.storage import wire
+from rumorwatch.storage.requests import load_request
 
 if TYPE_CHECKING:
     from rumorwatch.scoring.judge import Judge
 
 Result = TypeVar("Result")
-_request = msgspec.msgpack.Decoder(ScoreRequest)
 _answers = msgspec.msgpack.Decoder(list[Scored])
 
 log = logging.getLogger(__name__)
@@ -118,7 +117,7 @@ def _warm_up(scoring: Scoring) -> tuple[str, str, str, int]:
 
 def _score(scoring: Scoring, records: list[bytes], topic: str, give_up: bool) -> tuple[bytes, int]:
     judge = _judge(scoring)
-    requests = [wire.load(record, _request, topic) for record in records]
+    requests = [load_request(record, topic) for record in records]
     answers = [judge.give_up(request) for request in requests] if give_up else judge(requests)
     return msgspec.msgpack.encode(answers), judge.gpu_bytes()
 

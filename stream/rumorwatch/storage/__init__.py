@@ -1,1 +1,1 @@
-"""What is stored in the internal topics, as bytes."""
+"""What is stored in the internal topics and on disk, as bytes."""

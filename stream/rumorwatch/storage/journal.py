@@ -1,122 +1,193 @@
-"""A shard's state as pages of a key-value table.
+"""A shard's partition of the state topic: a log of the writes to its store.
 
-A table writes a whole value on every change, and reads records back one at a time. So a value is
-neither a cascade nor a post, but a page: all that one step changed. Each page names the one before
-it, back to a snapshot. The last page of a step names the next mail offset, which commits the step.
-When the chain has grown to twice its snapshot, a new snapshot replaces it, so bytes stay linear.
+A step is all that changed since the last, in pages, and ends with a mark that names the next mail
+offset. It counts only if its pages lie at the very offsets that its writer expected. So of two
+workers that both think they own the shard, the first to write wins, and the other finds out.
 
-Pages never change and have random keys, and each owner of a shard begins with its own snapshot.
-So a worker that writes after losing its partition cannot damage the next owner's chain.
+A sweep copies the whole store into the log, a slice with each step. Each write is a whole value,
+so the log before a finished sweep is not needed, and trimming it erases what was deleted.
 """
 
-from collections.abc import Iterator, Mapping
+import secrets
+from collections.abc import Iterator
 from dataclasses import dataclass
-from uuid import uuid4
+from itertools import chain
+from typing import NamedTuple, Protocol
 
 import msgspec
+from msgspec.structs import replace
 
-from rumorwatch.errors import StateError
-from rumorwatch.pipeline.state import Entry, ShardState
+from rumorwatch.errors import DataLostError, StateError
+from rumorwatch.pipeline.shelves import Changes, Store
 from rumorwatch.storage import wire
+from rumorwatch.storage.format_1 import OldPages
 
-PREFIX_BYTES = 4  # in the topic, a page's key starts with its partition
-_PAGE_OVERHEAD_BYTES = 4096  # a page costs about this much to recover, however little it holds
-_SMALLEST_CHAIN_BYTES = 4 * 2**20
+_MARK = b"!"  # before every key of the state
+_FIRST_FORMAT = 3
+
+
+class StateRecord(NamedTuple):
+    offset: int
+    timestamp: int
+    key: bytes | None
+    value: bytes | None
+
+
+class StateLog(Protocol):
+    def extent(self) -> tuple[int, int]:
+        """Its first offset, and the one after its last."""
+
+    def read(self, start: int, end: int) -> Iterator[StateRecord]: ...
+
+
+class Mark(msgspec.Struct, array_like=True, frozen=True):
+    """Where a step leaves things. Stored by position: add fields at the end, with a default."""
+
+    shards: int
+    mail_offset: int = 0
+    step: bytes = b""
+    end: int = 0
+    """The offset after the step's last page."""
+    base: int = 0
+    """The log from this offset on holds the whole state."""
+    sweep_began_ms: int | None = None
+    sweep_start: int = 0
+    swept_through: bytes | None = None
+    """The last key that has been copied. None between sweeps."""
 
 
 class Page(msgspec.Struct, array_like=True):
-    previous: bytes | None
-    entries: msgspec.Raw
-    shards: int
-    next_offset: int | None = None
-
-
-_page = msgspec.msgpack.Decoder(Page)
-_entries = msgspec.msgpack.Decoder(list[Entry])
+    step: bytes
+    first_offset: int
+    number: int
+    changes: msgspec.Raw
+    mark: Mark | None = None
 
 
 @dataclass(frozen=True)
 class Step:
-    """Write `pages`, then `commit`, then delete `obsolete`, each after the last is delivered."""
+    pages: list[bytes]
+    first_offset: int
+    changes: Changes
+    mark: Mark
 
-    pages: dict[bytes, bytes]
-    commit: dict[bytes, bytes]
-    obsolete: list[bytes]
+
+_page = msgspec.msgpack.Decoder(Page)
+_changes = msgspec.msgpack.Decoder(list[tuple[bytes, bytes | None]])
+_mark = msgspec.msgpack.Decoder(Mark)
 
 
 class Journal:
-    def __init__(self, stored: Mapping[bytes, bytes], topic: str, shards: int) -> None:
-        pages = {key: wire.load(value, _page, topic) for key, value in stored.items()}
-        if other := {page.shards for page in pages.values()} - {shards}:
+    def __init__(self, store: Store, log: StateLog, topic: str, shards: int) -> None:
+        """Brings the store up to the log's end, reading no more of it than the store lacks."""
+        self._store, self._topic = store, topic
+        self.mark = Mark(shards)
+        start, self._end = log.extent()
+        records = self._after_the_stores_step(log, start)
+        if records is None:
+            store.clear()
+            records = self._from_the_start(log, start)
+            self._apply(records)
+            if start > self.mark.base and self.mark.step:
+                store.clear()
+                raise DataLostError(f"{topic} no longer has its oldest pages", rebuild=True)
+        else:
+            self._apply(records)
+        if self.mark.shards != shards:
             raise StateError(
-                f"{topic} was written for {other.pop()} partitions and now has {shards}. To change "
-                "their number, run `rumorwatch resume --rebuild --partitions N`"
+                f"{topic} was written for {self.mark.shards} partitions and now has {shards}. To "
+                "change their number, run `rumorwatch resume --rebuild --partitions N`"
             )
-        self._chain = [pages[key] for key in _newest_chain(pages)]
-        self.next_offset = (self._chain[-1].next_offset or 0) if self._chain else 0
-        self.furthest = max((page.next_offset or 0 for page in pages.values()), default=0)
-        """Past `next_offset` if a chain that we have only part of has read further."""
-        self._shards = shards
-        self._keys = set(stored)
-        self._head: bytes | None = None
-        self._bytes = self._snapshot_bytes = 0
 
-    def restore(self) -> ShardState:
-        chain, self._chain = self._chain, []
-        return ShardState(entry for page in chain for entry in _entries.decode(page.entries))
+    def next_step(
+        self,
+        changes: Changes,
+        mail_offset: int,
+        now_ms: int,
+        sweep_every_s: float,
+        sweep_bytes: int,
+    ) -> Step:
+        mark = replace(self.mark, mail_offset=mail_offset, step=secrets.token_bytes(8))
+        began_ms = mark.sweep_began_ms
+        if mark.swept_through is None and (
+            began_ms is None or abs(now_ms - began_ms) >= sweep_every_s * 1000
+        ):
+            mark = replace(mark, sweep_began_ms=now_ms, sweep_start=self._end, swept_through=_MARK)
+        copies: Changes = {}
+        if mark.swept_through is not None:
+            # As much again as the step itself, so that growth cannot outrun it.
+            room = sweep_bytes + sum(map(len, filter(None, changes.values())))
+            if (last := self._copy(mark.swept_through, room, copies)) is None:
+                mark = replace(mark, base=mark.sweep_start)
+            mark = replace(mark, swept_through=last)
+        bodies = list(wire.packs((copies | changes).items()))
+        mark = replace(mark, end=self._end + len(bodies))
+        pages = [Page(mark.step, self._end, number, body) for number, body in enumerate(bodies)]
+        pages[-1].mark = mark
+        return Step(list(map(wire.dump, pages)), self._end, changes, mark)
 
-    def start_anew(self) -> None:
-        """Make the next step a snapshot, which leaves out all that has been erased."""
-        self._head = None
+    def commit(self, step: Step, offsets: list[int]) -> bool:
+        """`offsets` is where Kafka put its pages. False if another worker has written there."""
+        if offsets != list(range(step.first_offset, step.mark.end)):
+            return False
+        self._write(step.changes, step.mark)
+        self._end = step.mark.end
+        return True
 
-    def absorb(self, found: "Journal") -> None:
-        """Replace the pages that another worker has written, which may have deleted ours."""
-        if foreign := found._keys - self._keys:
-            self._keys |= foreign
-            self.start_anew()
+    def _copy(self, after: bytes, room: int, copies: Changes) -> bytes | None:
+        for key, value in self._store.scan(b"", after):
+            copies[key] = value
+            if (room := room - len(key) - len(value)) < 0:
+                return key
+        return None
 
-    def record(self, state: ShardState, next_offset: int) -> Step:
-        """The pages that bring the table up to `state`."""
-        if self._bytes > 2 * self._snapshot_bytes + _SMALLEST_CHAIN_BYTES:
-            self.start_anew()
-        obsolete: list[bytes] = []
-        if snapshot := self._head is None:
-            obsolete, self._keys, self._bytes = list(self._keys), set(), 0
-        bodies = wire.packs(state.take_changes(everything=snapshot))
-        pages: dict[bytes, bytes] = {}
-        last = next(bodies)
-        for body in bodies:
-            pages.update([self._append(last, None)])
-            last = body
-        commit = dict([self._append(last, next_offset)])
-        self.next_offset = next_offset
-        if snapshot:
-            self._snapshot_bytes = self._bytes
-        return Step(pages, commit, obsolete)
+    def _after_the_stores_step(self, log: StateLog, start: int) -> Iterator[StateRecord] | None:
+        """None unless the log still has the step at which the store stands."""
+        if (stored := self._store.get(_MARK)) is None or stored[0] != wire.FORMAT_VERSION:
+            return None
+        mark = wire.load(stored, _mark, self._topic)
+        if not start < mark.end <= self._end:
+            return None
+        records = log.read(mark.end - 1, self._end)
+        page = self._page(next(records, None))
+        if page is None or page.mark != mark:
+            return None
+        self.mark = mark
+        return records
 
-    def _append(self, entries: msgspec.Raw, next_offset: int | None) -> tuple[bytes, bytes]:
-        value = wire.dump(Page(self._head, entries, self._shards, next_offset))
-        self._head = uuid4().bytes
-        self._keys.add(self._head)
-        self._bytes += len(value) + _PAGE_OVERHEAD_BYTES
-        return self._head, value
+    def _from_the_start(self, log: StateLog, start: int) -> Iterator[StateRecord]:
+        """Pages of the older formats, if it starts with any, are the base until the first sweep."""
+        records = log.read(start, self._end)
+        with OldPages(self._topic) as old:
+            for record in records:
+                if self._page(record):
+                    records = chain([record], records)
+                    break
+                old.add(record.key, record.value, record.timestamp)
+            if found := old.migrate(self._store):
+                self.mark = Mark(*found, base=start)
+        return records
 
+    def _apply(self, records: Iterator[StateRecord]) -> None:
+        step, pages = b"", 0
+        changes: Changes = {}
+        for record in records:
+            page = self._page(record)
+            if page is None or record.offset != page.first_offset + page.number:
+                continue
+            if page.step != step:
+                step, pages, changes = page.step, 0, {}
+            pages += 1
+            changes.update(_changes.decode(page.changes))
+            if page.mark and pages == page.number + 1:
+                self._write(changes, page.mark)
 
-def _newest_chain(pages: Mapping[bytes, Page]) -> list[bytes]:
-    """The keys of the whole chain that has read furthest, oldest first."""
-    commits = {key: page.next_offset for key, page in pages.items() if page.next_offset}
-    broken: set[bytes] = set()
-    for head in sorted(commits, key=commits.__getitem__, reverse=True):
-        keys = list(_walk_back(pages, head, broken))
-        if keys and pages[keys[-1]].previous is None:
-            return keys[::-1]
-        broken.update(keys)
-    return []
+    def _page(self, record: StateRecord | None) -> Page | None:
+        if record is None or not record.value or 0 < record.value[0] < _FIRST_FORMAT:
+            return None
+        return wire.load(record.value, _page, self._topic)
 
-
-def _walk_back(
-    pages: Mapping[bytes, Page], key: bytes | None, broken: set[bytes]
-) -> Iterator[bytes]:
-    while key is not None and key in pages and key not in broken:
-        yield key
-        key = pages[key].previous
+    def _write(self, changes: Changes, mark: Mark) -> None:
+        changes[_MARK] = wire.dump(mark)
+        self._store.write(changes)
+        self.mark = mark

@@ -8,10 +8,11 @@ import msgspec
 
 from rumorwatch.errors import StateError
 
-FORMAT_VERSION = 2
-"""Format 2 only adds to format 1, so one decoder reads both."""
-MAX_PACK_BYTES = 512 * 1024  # half of what a broker takes by default
-_ITEMS_PER_PACK = 2000
+FORMAT_VERSION = 3
+"""Mail and requests only gain from format to format, so one decoder reads them all."""
+MAX_RECORD_BYTES = 512 * 1024  # half of what a broker takes by default
+_MAX_PACK_BYTES = MAX_RECORD_BYTES - 4096  # a page has a header too
+_ITEMS_PER_PACK = 1000
 
 _HEADER = bytes([FORMAT_VERSION])
 _encode = msgspec.msgpack.Encoder().encode
@@ -46,8 +47,9 @@ def packs(items: Iterable[Any]) -> Iterator[msgspec.Raw]:
 
 def _fitted(items: list[Any]) -> Iterator[msgspec.Raw]:
     encoded = _encode(items)
-    if len(encoded) <= MAX_PACK_BYTES or len(items) == 1:
+    if len(encoded) <= _MAX_PACK_BYTES or len(items) == 1:
         yield msgspec.Raw(encoded)
     else:
-        yield from _fitted(items[: len(items) // 2])
-        yield from _fitted(items[len(items) // 2 :])
+        size = len(items) // (len(encoded) // _MAX_PACK_BYTES + 1) or 1
+        for start in range(0, len(items), size):
+            yield from _fitted(items[start : start + size])

@@ -6,8 +6,9 @@ import logging
 import signal
 import time
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 import faust
@@ -19,10 +20,12 @@ from kafka import KafkaAdminClient
 from rumornet.bundle.manifest import read_manifest
 from rumorwatch.errors import BrokerError, BrokerUnreachableError
 from rumorwatch.kafka.connection import kafka_client, security
+from rumorwatch.kafka.group_rules import require_same_rules
 from rumorwatch.kafka.offsets import check_places
-from rumorwatch.kafka.topics import configure_internal_topics, ensure_worker_topics
+from rumorwatch.kafka.topics import author_key, configure_internal_topics, ensure_worker_topics
 from rumorwatch.scoring.process import ScorerProcess
-from rumorwatch.settings import Broker, Rules, Scoring, Topics
+from rumorwatch.settings import Broker, Memory, Rules, Scoring, Topics
+from rumorwatch.storage.disk import Disk
 from rumorwatch.worker import metrics
 from rumorwatch.worker.batch_reader import BatchReader
 from rumorwatch.worker.eraser import Eraser
@@ -52,13 +55,15 @@ class WorkerSettings:
     topics: Topics
     rules: Rules
     scoring: Scoring
+    memory: Memory
+    state_dir: Path
 
 
 class _App(faust.App):
     logger = FAUST_LOG
 
     async def on_first_start(self) -> None:
-        """Faust would make data folders here. All state is in Kafka."""
+        """Faust would make data folders here, for tables that we do not have."""
 
 
 class Worker:
@@ -70,13 +75,18 @@ class Worker:
         self._host: ShardHost | None = None
         self._pulses = Pulses()
         self._started = False
+        self._author_key = b""
+        self._closing = ExitStack()
 
     def run(self) -> None:
         """Returns after SIGINT or SIGTERM; raises if the application fails."""
         settings = self._settings
-        gc.set_threshold(100_000, 50, 100)  # state is millions of objects, none in a cycle
+        gc.set_threshold(100_000, 50, 100)  # state is very many objects, none in a cycle
         metrics.STALLED.set_function(lambda: self._pulses.silence()[0])
-        with serve_health(settings.metrics_host, settings.metrics_port, self._fault, self._unready):
+        with (
+            serve_health(settings.metrics_host, settings.metrics_port, self._fault, self._unready),
+            self._closing,
+        ):
             partitions = self._set_up_kafka()
             scorer = ScorerProcess(settings.scoring)
             try:
@@ -98,7 +108,9 @@ class Worker:
                 with kafka_client(KafkaAdminClient, settings.broker) as admin:
                     partitions = ensure_worker_topics(admin, settings.topics)
                     if settings.role != "score":
+                        require_same_rules(admin, settings.broker, settings.topics, settings.rules)
                         configure_internal_topics(admin, settings.topics)
+                        self._author_key = author_key(admin, settings.topics)
                     check_places(admin, settings.topics, settings.role)
             except BrokerUnreachableError as error:
                 log.warning("Waiting: %s", error)
@@ -147,19 +159,31 @@ class Worker:
         if settings.role != "score":
             # Faust's own check for stalls only logs, and can crash on a partition that is seeking.
             app.consumer.verify_event_path = lambda *_: None  # type: ignore[attr-defined]
-            host = self._host = ShardHost(context, rules, self._manifest.forecast)
+            memory, folder = settings.memory, settings.state_dir / topics.app_id
+            disk = self._closing.enter_context(closing(Disk(folder, memory.disk_cache)))
+            host = self._host = ShardHost(context, rules, self._manifest.forecast, memory, disk)
+            self._closing.callback(host.stop_recovering)
             await app.add_runtime_dependency(host)
-            self._readers += [
-                kind(context, rules.include_text) for kind in (Intake, FeedbackReader)
-            ]
-            services.append(Eraser(context, partitions, host))
+            self._readers.append(Intake(context, rules, self._author_key, host.is_behind))
+            self._readers.append(FeedbackReader(context, rules.include_text))
+            services.append(Eraser(context, partitions, host, disk))
         self._pulses.beat(_JOINING)
         await app.start()
         await asyncio.gather(*map(app.add_runtime_dependency, [*self._readers, *services]))
         self._pulses.rest(_JOINING)
+        if settings.role != "score":  # again, in case another worker has started at the same time
+            await asyncio.to_thread(self._check_rules)
         self._started = True
         log.info("Ready as role %s", settings.role)
         await self._probe_broker(self._readers[0])
+
+    def _check_rules(self) -> None:
+        settings = self._settings
+        with (
+            suppress(BrokerUnreachableError),
+            kafka_client(KafkaAdminClient, settings.broker) as admin,
+        ):
+            require_same_rules(admin, settings.broker, settings.topics, settings.rules)
 
     async def _probe_broker(self, reader: BatchReader) -> None:
         """Never returns. To a consumer, a broker that is gone looks like an idle topic."""
@@ -173,7 +197,7 @@ class Worker:
     async def _drain(self, app: faust.App) -> None:
         await asyncio.gather(*(reader.stop() for reader in self._readers))
         if self._host:
-            await self._host.save()
+            await self._host.shards.save()
         await app.stop()
 
     def _make_app(self) -> faust.App:
@@ -186,13 +210,13 @@ class Worker:
             web_enabled=False,
             topic_allow_declare=False,
             topic_disable_leader=True,
-            table_standby_replicas=0,
             broker_session_timeout=settings.broker.session_timeout,
             broker_heartbeat_interval=settings.broker.heartbeat,
             broker_commit_interval=1.0,
             producer_max_batch_size=256 * 1024,
             producer_request_timeout=120,
-            stream_buffer_maxsize=256,
+            stream_buffer_maxsize=32,
+            stream_recovery_delay=0,
             stream_wait_empty=False,  # it can wait for ever, for a record that it dropped itself
         )
         app.producer_only = settings.role == "score"
@@ -210,6 +234,8 @@ class Worker:
             return "cannot reach Kafka"
         if not self._started or self._app is None:
             return "starting or stopping"
+        if self._host and self._host.is_recovering:
+            return "reading state"
         return "rebalancing" if self._app.rebalancing else self._fault()
 
 

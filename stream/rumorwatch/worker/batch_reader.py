@@ -24,6 +24,7 @@ from rumorwatch.worker.part import MIN_STEP_S, Context, Part
 
 _COMMIT_EVERY_S = 1.0
 _POLL_MS = 250
+_FETCH_BYTES = 8 * 2**20
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +34,14 @@ Batch = Mapping[TopicPartition, Sequence[ConsumerRecord]]
 class BatchReader(Part):
     """An offset is committed only after all that came of its record has been delivered."""
 
-    def __init__(self, context: Context, topic: str, group: str, max_records: int) -> None:
+    def __init__(
+        self,
+        context: Context,
+        topic: str,
+        group: str,
+        max_records: int,
+        client_id: str = "rumorwatch",
+    ) -> None:
         super().__init__()
         self.context = context
         self.topic = topic
@@ -42,12 +50,14 @@ class BatchReader(Part):
             topic,
             bootstrap_servers=context.broker.servers.split(","),
             group_id=group,
+            client_id=client_id,
             enable_auto_commit=False,
             auto_offset_reset="none",
             isolation_level="read_committed",
             max_poll_records=max_records,
             max_poll_interval_ms=3_600_000,
             fetch_max_wait_ms=_POLL_MS,
+            fetch_max_bytes=_FETCH_BYTES,
             session_timeout_ms=round(context.broker.session_timeout * 1000),
             heartbeat_interval_ms=round(context.broker.heartbeat * 1000),
             metadata_max_age_ms=30_000,
@@ -56,8 +66,19 @@ class BatchReader(Part):
         self._processed: dict[TopicPartition, int] = {}
 
     @abstractmethod
-    async def process(self, batch: Batch, lags: Mapping[int, int]) -> list[Record]:
-        """Fill the mailbox, and return any other outputs. `lags` is what remains, by partition."""
+    async def process(self, batch: Batch) -> list[Record]:
+        """Fill the mailbox, and return any other outputs."""
+
+    def finished(self, positions: Mapping[TopicPartition, int]) -> Mapping[TopicPartition, int]:
+        """All that came of the last batch is delivered. Returns the offsets to commit."""
+        return positions
+
+    def end_of(self, tp: TopicPartition) -> int:
+        """It counts the records that an open transaction still hides."""
+        return self.consumer.highwater(tp) or 0
+
+    def show_lag(self, records: int) -> None:
+        metrics.LAG.labels(self.topic).set(records)
 
     async def on_start(self) -> None:
         await self.consumer.start()
@@ -76,21 +97,22 @@ class BatchReader(Part):
             context.pulses.beat(f"reading {self.topic}")
             batch = await self.fetch()
             next_at = time.monotonic() + MIN_STEP_S
-            positions, lags = await self._positions()
-            others = await self.process(batch, lags)
+            others = await self.process(batch)
+            positions = await self._positions()
             mail = mail_records(context.topics.mail, self.mailbox.take())
             await deliver(context.app, [*mail, *others])
-            metrics.LAG.labels(self.topic).set(sum(lags.values()))
-            self._processed.update(positions)
+            self._processed.update(self.finished(positions))
+            owned = self.consumer.assignment() & positions.keys()
+            self.show_lag(lag := sum(max(self.end_of(tp) - positions[tp], 0) for tp in owned))
             if time.monotonic() - committed_at > _COMMIT_EVERY_S:
                 committed_at = time.monotonic()
                 await self._commit()
-            if batch and not any(lags.values()):
+            if batch and not lag:
                 await asyncio.sleep(next_at - time.monotonic())
 
-    async def fetch(self, limit: int | None = None) -> Batch:
+    async def fetch(self) -> Batch:
         try:
-            batch: Batch = await self.consumer.getmany(timeout_ms=_POLL_MS, max_records=limit)
+            batch: Batch = await self.consumer.getmany(timeout_ms=_POLL_MS)
         except NoOffsetForPartitionError as error:  # a partition that has just been added
             if (tp := error.args[0]) in self.consumer.assignment():
                 await self.consumer.seek_to_beginning(tp)
@@ -103,13 +125,10 @@ class BatchReader(Part):
             ) from None
         return batch
 
-    async def _positions(self) -> tuple[dict[TopicPartition, int], dict[int, int]]:
-        positions, lags = {}, {}
-        for tp in self.consumer.assignment():
-            if (end := self.consumer.last_stable_offset(tp)) is not None:
-                positions[tp] = await self.consumer.position(tp)
-                lags[tp.partition] = max(end - positions[tp], 0)
-        return positions, lags
+    async def _positions(self) -> dict[TopicPartition, int]:
+        consumer = self.consumer
+        fetched = [tp for tp in consumer.assignment() if consumer.highwater(tp) is not None]
+        return {tp: await consumer.position(tp) for tp in fetched}
 
     async def _commit(self) -> None:
         owned = self.consumer.assignment()

@@ -1,7 +1,5 @@
 """Fact-checks in, and a copy of each to every shard."""
 
-from collections.abc import Mapping
-
 from rumorwatch.formats import feedback
 from rumorwatch.formats.errors import Rejected
 from rumorwatch.kafka.delivery import Record
@@ -20,7 +18,7 @@ class FeedbackReader(BatchReader):
         super().__init__(context, topics.feedback, topics.group("feedback"), _RECORDS_PER_BATCH)
         self._include_text = include_text
 
-    async def process(self, batch: Batch, lags: Mapping[int, int]) -> list[Record]:
+    async def process(self, batch: Batch) -> list[Record]:
         rejects, topic = [], self.context.topics.rejected
         for record in (record for records in batch.values() for record in records):
             version = (record.timestamp, record.partition, record.offset)

@@ -36,7 +36,25 @@ HELD_BACK = Counter(
 )
 THRESHOLD = Gauge("rumorwatch_threshold", "The risk that a new flag last had to pass")
 LAG = Gauge("rumorwatch_lag_records", "Records that this worker has yet to read", ["topic"])
-LIVE_CASCADES = Gauge("rumorwatch_live_cascades", "Cascades and waiting groups of posts in memory")
+LAG_POSTS = Gauge(
+    "rumorwatch_lag_posts",
+    "Input records, and about how many posts in the mail, that wait",
+    ["topic"],
+)
+INTAKE_WAIT = Counter("rumorwatch_intake_wait_seconds_total", "Time that intake waited for shards")
+CLOCK_DELAY = Gauge("rumorwatch_clock_delay_seconds", "How far arrival time trails the present")
+LIVE_CASCADES = Gauge("rumorwatch_live_cascades", "Cascades and waiting groups of posts")
+STATE_BYTES = Gauge("rumorwatch_state_bytes", "This worker's share of the state", ["place"])
+RECOVERING = Gauge("rumorwatch_recovering_shards", "Shards whose state is still being read")
+RECOVERY_SECONDS = Histogram(
+    "rumorwatch_recovery_seconds",
+    "From being given a shard to being ready for its mail",
+    buckets=(1, 2.5, 5, 10, 30, 60, 300, 1800),
+)
+SKIPPED_LOOKS = Counter(
+    "rumorwatch_skipped_looks_total",
+    "Checkpoints that a later look overtook while scorers were behind",
+)
 BATCH_SIZE = Histogram(
     "rumorwatch_batch_size",
     "Records (decode), messages (grow) or cascades (score) handled at once",
@@ -45,7 +63,7 @@ BATCH_SIZE = Histogram(
 )
 STAGE_SECONDS = Histogram(
     "rumorwatch_stage_seconds",
-    "Time for one batch in a stage: decode, grow, journal, deliver or score",
+    "Time for one batch in a stage: decode, grow, deliver, journal, disk or score",
     ["stage"],
     buckets=(0.001, *_SECONDS),
 )
