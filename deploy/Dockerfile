@@ -12,6 +12,14 @@ HEALTHCHECK --start-period=2m CMD ["python", "-c", \
 ENTRYPOINT ["rumorwatch"]
 CMD ["worker"]
 
+# The graph role and the client commands, without torch.
+FROM base AS graph
+RUN cd /src && uv pip install --system --no-cache --compile-bytecode \
+    --constraint requirements.txt --group light \
+    && uv pip install --system --no-cache --compile-bytecode --no-deps /src
+USER 10001
+CMD ["worker", "--role", "graph"]
+
 FROM base AS cuda
 RUN uv pip install --system --no-cache --compile-bytecode --constraint /src/requirements.txt /src
 USER 10001

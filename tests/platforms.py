@@ -3,6 +3,10 @@
 import html
 from datetime import UTC, datetime
 
+from rumornet.cascade.post import Post
+
+DID = "did:plc:madeup"
+
 
 def iso(post):
     return datetime.fromtimestamp(post.created_ms / 1000, UTC).isoformat()
@@ -16,6 +20,7 @@ def twitter_v1(post, posts):
     moment = datetime.fromtimestamp(post.created_ms / 1000, UTC)
     status = {
         "id_str": post.id,
+        "user": {"id": 9.0, "id_str": f"9{post.id}"},
         "created_at": moment.strftime("%a %b %d %H:%M:%S +0000 %Y"),
         "text": html.escape(post.text, quote=False) or "RT @someone: a copy",
         "in_reply_to_status_id_str": parent_if(post, "reply"),
@@ -28,6 +33,7 @@ def twitter_v1(post, posts):
 def x_post(post, noun="tweet"):
     fields = {"id": post.id, "created_at": iso(post), "text": html.escape(post.text) or "RT @a: b"}
     fields |= {f"edit_history_{noun}_ids": [post.id], "conversation_id": post.id}
+    fields["author_id"] = f"9{post.id}"
     if edge := {"retweet": "retweeted", "reply": "replied_to", "quote": "quoted"}.get(post.kind):
         fields[f"referenced_{noun}s"] = [{"type": edge, "id": post.parent_id}]
     return fields
@@ -88,8 +94,29 @@ def mastodon(post, posts):
     return {
         "id": post.id,
         "created_at": iso(post),
+        "account": {"id": f"9{post.id}"},
+        "visibility": "public",
         "content": post.text and f"<p><span>{html.escape(post.text)}</span></p>",
         "in_reply_to_id": parent_if(post, "reply"),
         "reblog": embedded("retweet"),
         "quote": embedded("quote") and {"state": "accepted", "quoted_status": embedded("quote")},
     }
+
+
+def bluesky_view(post, posts):
+    record = bluesky_commit(post, posts)["record"]
+    return {"uri": at_uri(post), "author": {"did": DID}, "indexedAt": iso(post), "record": record}
+
+
+_POST = Post("1", 1798884000000, text="Made up")
+OTHER_RECORDS = [
+    {"thread": {"post": bluesky_view(_POST, {}), "replies": [{"notFound": True}]}},
+    {"ancestors": [mastodon(_POST, {})], "descendants": []},
+    {"kind": "Listing", "data": {"children": [{"kind": "t3", "data": {"id": "a", "title": "b"}}]}},
+    {"id": 2, "tweet": "a", "date": "2027-01-02", "time": "10:00", "timezone": "+0100"},
+    {"id": 2, "conversationId": 1, "quotedTweet": {"id": 1, "content": "a", "user": {"id": 3}}},
+    {"id": "k", "title": "a", "selftext": "b", "expected_size": "7", "link_id": "t3_a"},
+    {"tweet_edit": {"id": "9", "initial_tweet_id": "1", "timestamp_ms": "1798884000000"}},
+    {"data": {"user_delete": {"user": {"id": "1"}, "event_at": "2027-01-02T10:00:00Z"}}},
+    {"did": DID, "time_us": 1, "kind": "account", "account": {"active": False}},
+]

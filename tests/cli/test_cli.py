@@ -3,14 +3,16 @@ import os
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import msgspec
 import pytest
 
 from rumornet.cascade.graph import Cascade
 from rumorwatch.local.display import AlertPrinter
-from rumorwatch.local.processes import LOOPBACK, free_port
-from rumorwatch.pipeline.alert import decide
+from rumorwatch.local.processes import LOOPBACK, RUMORWATCH, free_port
+from rumorwatch.pipeline.alert import AlertEvidence, decide
+from rumorwatch.pipeline.evidence import CitedReply, Span, Spread
 from rumorwatch.pipeline.messages import Look, ScoreRequest
 from rumorwatch.sources.inputs import paced, read_sources
 from tests.cluster import judge
@@ -30,6 +32,7 @@ def imported_by(module):
 
 def test_help_and_the_worker_import_nothing_heavy():
     assert not imported_by("rumorwatch.cli") & {"torch", "numpy", "faust", "kafka", "networkx"}
+    assert not imported_by("rumorwatch.api") & {"torch", "pandas", "pyarrow", "faust", "kafka"}
     assert not imported_by("rumorwatch.worker.app") & {"torch", "transformers"}
 
 
@@ -61,6 +64,7 @@ def test_score_reads_a_windows_file_and_standard_input_and_reports_bad_lines(tmp
     [
         (["score", "absent.jsonl"], "does not exist"),
         (["score", "-", "--checkpoints", "0.1,7"], "--checkpoints"),
+        (["score", "-", "--column", "words=Tweet"], "'words' is no field"),
         (["score", "-"], "no usable post"),
         (["worker", "--quiet-after", "nan"], "not a finite number"),
         (["worker", "--model", "."], "is not a model"),
@@ -98,3 +102,35 @@ def test_a_users_text_stays_text_in_the_table(capsys):
     assert "\x1b" not in row
     assert row.count("[red]") == 2
     assert msgspec.json.decode(msgspec.json.encode(alert))["emitted_at"].endswith("Z")
+
+
+@pytest.mark.parametrize(
+    ("words", "replies", "why"),
+    [
+        (2, 0.3, "its wording"),
+        (0.3, 2, "its replies"),
+        (1, 1, "its wording and replies"),
+        (0.01, 0, "no one word or reply"),
+    ],
+)
+def test_the_table_names_what_raised_a_flag(capsys, words, replies, why):
+    request = ScoreRequest(Look("s", 1, "final", None, 5, None, 0, 0), Cascade([source()]).view())
+    evidence = AlertEvidence([Span(0, 3, words)], [CitedReply("r", replies)], Spread(1, 1, 1))
+    alert = decide(judge(request), False, None, 0)
+    alert = msgspec.structs.replace(alert, flagged=True, evidence=evidence)
+    AlertPrinter(as_json=False).show([alert])
+    assert f"  {why}  " in capsys.readouterr().out
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="it needs /dev/full")
+def test_a_full_disk_is_one_line():
+    with Path("/dev/full").open("wb") as full:
+        result = subprocess.run([*RUMORWATCH, "sample"], stdout=full, stderr=subprocess.PIPE)
+    assert result.returncode == 1
+    assert result.stderr == b"Error: cannot write to standard output: No space left on device\n"
+
+
+def test_a_broker_that_cannot_write_says_where(kafka_tools, tmp_path):
+    (tmp_path / "server.properties").mkdir()
+    result = run("broker", "--port", free_port(), "--data-dir", tmp_path)
+    assert result.stderr.splitlines()[-1] == f"Error: cannot write to {tmp_path}: Is a directory"

@@ -3,7 +3,10 @@
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from rumornet.cascade.post import MAX_TEXT_CHARS
 from rumorwatch.formats import decode
 
 WORDS, TITLE, ALT = "Look at this", "Ferry sinks off Marrowby", "A ferry on its side"
@@ -58,3 +61,15 @@ MEDIA = [{"media_key": "3_1", "alt_text": ALT}, {"media_key": "3_2", "alt_text":
 def test_extras_follow_the_words(record, lines):
     (post,) = decode(json.dumps(record).encode(), 0)
     assert post.text.splitlines() == lines
+
+
+@given(st.integers(0, 5000), st.integers(0, 3000), st.booleans())
+def test_a_long_post_keeps_its_warning_and_its_card(length, alt_length, repeats_title):
+    words = "w" * length + TITLE * repeats_title
+    extras = {"card": {"title": TITLE}, "media_attachments": [{"description": "a" * alt_length}]}
+    record = mastodon(content=f"<p>{words}</p>", spoiler_text="Shipwreck", **extras)
+    (post,) = decode(json.dumps(record).encode(), 0)
+    assert "Shipwreck" in post.text
+    assert TITLE in post.text
+    assert post.text.startswith(words[:1300])
+    assert len(post.text) <= MAX_TEXT_CHARS

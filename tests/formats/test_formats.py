@@ -2,9 +2,11 @@ import json
 
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from rumornet.cascade.post import Post
-from rumorwatch.formats import decode, native
+from rumorwatch.formats import decode, gaps, native
 from rumorwatch.formats.errors import Ignored, Rejected
 from tests.conftest import real_data
 from tests.made_up import forests
@@ -51,12 +53,31 @@ def test_each_spelling_of_a_time(time):
     ],
 )
 def test_native_events(event, post):
-    assert posts(event) == [post]
+    assert posts(event) == [replace(post, dated=post.kind == "delete")]
 
 
-@given(forests())
-def test_what_publish_writes_is_what_the_worker_reads(forest):
-    assert [decode(native.encode(post), 0)[0] for post in forest] == forest
+@given(forests(), st.sampled_from([None, "did:plc:a"]), st.booleans())
+def test_what_publish_writes_is_what_the_worker_reads(forest, author, dated):
+    sent = [*forest, Post("e", 0, "edit", "p0", "new")]
+    sent = [replace(post, author=author) for post in sent] + [Post("7", 0, "delete_account")]
+    sent = [replace(p, dated=dated, created_ms=p.created_ms if dated else 42) for p in sent]
+    sent.append(Post("p0", 0, "delete"))
+    assert [decode(native.encode(post), 42)[0] for post in sent] == sent
+
+
+@pytest.mark.parametrize(
+    ("event", "lacking"),
+    [
+        ({"id": 1}, ("text", "time")),
+        ({"id": 1, "text": "a"}, ("time",)),
+        ({"id": 2, "parent_id": 1, "kind": "reply", "created_at": 5}, ("text",)),
+        ({"id": 2, "parent_id": 1, "created_at": 5}, ()),
+        ({"id": 1, "kind": "delete"}, ()),
+        ({"author_id": 1, "kind": "delete"}, ()),
+    ],
+)
+def test_gaps_are_what_a_post_should_have_and_lacks(event, lacking):
+    assert gaps(*posts(event)) == lacking
 
 
 @pytest.mark.parametrize(
@@ -77,7 +98,11 @@ def test_what_publish_writes_is_what_the_worker_reads(forest):
         (b'{"id": 1, "created_at": "1/2/2027 10:00"}', "invalid_event", "ambiguous"),
         (b'{"id": 1, "created_at": "2 Jan 2027 10:00 CST"}', "invalid_event", "created_at"),
         (b'{"id": 1, "created_at": "Jan 2, 10:00"}', "invalid_event", "created_at"),
-        (b'{"id": 5.2e17}', "invalid_event", "$.id"),
+        (b'{"id": 5.2e17}', "invalid_event", "rounded"),
+        (b'{"id": true}', "invalid_event", "$.id"),
+        (b'{"kind": "delete", "author_id": null}', "invalid_event", "`id` is empty"),
+        (b'{"kind": "delete", "author_id": 1, "post": 7}', "invalid_event", "may be the post's"),
+        (b'{"id": 1, "kind": "delete_account"}', "invalid_event", "$.kind"),
         (b'{"id": ""}', "invalid_event", "empty"),
         (b'{"id": 1, "kind": "like"}', "invalid_event", "$.kind"),
         (b'{"id": 1, "created_at": "noon"}', "invalid_event", "created_at"),
@@ -112,9 +137,9 @@ def test_a_retweet_brings_its_source_and_uses_exact_ids():
 
 def test_a_status_that_replies_and_quotes_hangs_from_what_it_replies_to():
     status = {"id_str": "3", "text": "see", "quoted_status_id_str": "1"}
-    assert posts(status) == [Post("3", 42, "quote", "1", "see")]
+    assert posts(status) == [Post("3", 42, "quote", "1", "see", dated=False)]
     assert posts(status | {"in_reply_to_status_id_str": "2"}) == [
-        Post("3", 42, "reply", "2", "see")
+        Post("3", 42, "reply", "2", "see", dated=False)
     ]
 
 

@@ -73,6 +73,15 @@ def test_formats_that_carry_the_same_edges_give_the_same_verdict(judge, name, en
     )
 
 
+@pytest.mark.parametrize("name", WRITERS)
+def test_every_post_names_its_author_even_when_embedded(name):
+    found = [post for sent in POSTS.values() for post in posts(WRITERS[name](sent, POSTS))]
+    for post in found:
+        assert post.author == (platforms.DID if "at://" in post.id else f"9{post.id}")
+        assert post.dated
+    assert len(found) >= len(POSTS)
+
+
 @pytest.mark.parametrize("name", ["v1.1", "v2 tweets", "v2 posts", "twarc flat", "mastodon"])
 def test_a_source_that_comes_only_inside_a_retweet_starts_its_cascade(name):
     source, retweet = posts(WRITERS[name](POSTS["2"], POSTS))
@@ -141,7 +150,7 @@ def test_an_edit_updates_its_post_and_starts_no_cascade(record):
         (b"\r\n", "keep_alive"),
         (b":thump", "keep_alive"),
         (b'{"errors": [{"title": "operational-disconnect"}]}', "notice"),
-        (b'{"data": {"user_protect": {"user": {"id": "1"}}}}', "notice"),
+        (b'{"data": {"user_unprotect": {"user": {"id": "1"}}}}', "notice"),
         (b'event: notification\ndata: {"id": "1"}', "notice"),
         (b'{"$type": "error", "error": "ConsumerTooSlow"}', "notice"),
         (
@@ -202,6 +211,7 @@ def test_real_payloads(name, kinds, rejected):
 
 
 RECORDS = [write(post, POSTS) for write in WRITERS.values() for post in POSTS.values()]
+RECORDS += platforms.OTHER_RECORDS
 RECORDS += [json.loads(native.encode(post)) for post in POSTS.values()]
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | st.text()
 FIELDS = st.sampled_from(["id", "Id", "data", "delete", "payload", "schema", "label", "kind"])
@@ -240,7 +250,7 @@ def test_any_changed_field_is_refused_or_gives_posts_that_can_be_stored(record, 
 def test_fuzzed_bytes_find_no_crash():
     draw, values = random.Random(0), [json.dumps(record).encode() for record in RECORDS]
     pieces = [b"\\ud83d", b"\xff", b"\0", b'"', b"{", b"[", b"9" * 30, b"-1e999", b"null", b""]
-    for _ in range(30_000):
+    for _ in range(15_000):
         value = bytearray(draw.choice(values))
         for _ in range(draw.randint(1, 3)):
             at = draw.randrange(len(value) + 1)

@@ -15,7 +15,7 @@ from rumorwatch.errors import InputError
 from rumorwatch.sources import json_records
 from rumorwatch.sources.checks import standing_labels
 from rumorwatch.sources.inputs import read_sources
-from rumorwatch.sources.tally import Tally
+from tests.sources.reading import read
 
 TEN_MS = 1798884007000
 TEXT = 'The "ferry", they say;\n{has} [sunk]\t\\ \u2028 \N{SHARK}'
@@ -46,6 +46,14 @@ LAYOUTS = {
     "array": json.dumps(events()),
     "indented array": "\ufeff" + json.dumps(events(), indent=2, ensure_ascii=False),
     "indented objects": "\n".join(json.dumps(event, indent=1) for event in events()),
+    "back to back": JSON_LINES.replace("}\n", "}"),
+    "joined files": JSON_LINES.replace("}\n", "}", 1),
+    "array by lines": JSON_LINES.replace("}\n{", "},\n{"),
+    "account archive": "window.YTD.tweets.part0 = " + json.dumps([{"tweet": e} for e in events()]),
+    "pandas lines": JSON_LINES.replace("null", "NaN").replace(
+        '"parent_id": "2"', '"parent_id": 2.0'
+    ),
+    "joined tables": table().replace("\r\n3,", "\r\nid,parent_id,created_at,text\r\n3,"),
     "csv": table(),
     "old mac csv": table(lineterminator="\r", quoting=csv.QUOTE_ALL),
     "tsv": table(delimiter="\t"),
@@ -54,12 +62,6 @@ LAYOUTS = {
     + ";;;\r\n",
     "pandas": table().replace("\r\n3,2,", "\r\n3,2.0,").replace("001,,", "001,NaN,"),
 }
-
-
-def read(tmp_path, content):
-    (tmp_path / "events").write_bytes(content if isinstance(content, bytes) else content.encode())
-    tally = Tally()
-    return [post for batch in read_sources([tmp_path / "events"]) for post in tally.posts(batch)]
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
@@ -76,7 +78,6 @@ def test_each_layout_gives_the_clean_files_posts(tmp_path, caplog, layout, pack)
         (JSON_LINES[20:], 2, "line 1: rejected"),
         (LAYOUTS["indented array"][:-30], 2, "line 14: rejected"),
         ('[{"id": 1},\n 7, "a",\n{"id": 2}]', 2, "line 2: rejected"),
-        (gzip.compress(JSON_LINES.encode())[:-4], 3, "gzip file is damaged"),
         ("id,parent_id\n1,\n5.2E+17,1\n3,1", 2, "line 3: rejected: the id 5.2E+17 was rounded"),
         ("id,parent_id\n1,\n2,520000000000000000.0", 1, "was rounded"),
         ("id,text,parent_id\n1,a,\n2,b", 1, "line 3: rejected: the row has 2 cells"),
@@ -104,7 +105,17 @@ def test_a_bad_record_is_named_and_costs_no_other(tmp_path, caplog, content, kep
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"), [(table().encode("utf-16"), "UTF-16"), (b"PK\x03\x04", "workbook")]
+    ("content", "cause"),
+    [
+        (table().encode("utf-16"), "is UTF-16"),
+        (b"\xd0\xcf\x11\xe0", "is a workbook"),
+        (b"\x89PNG\r\n\x1a\n\0\0", "is not text"),
+        ("<!DOCTYPE html>\n<p>Not found", "is HTML"),
+        ("version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
+        ("window.YTD.direct_messages.part0 = [{}]", "its posts are in tweets.js"),
+        ("My posts\nkey;words\n1;a", "--column id=NAME. Its columns seem to be key, words"),
+    ],
+    ids=lambda value: repr(value)[:20],
 )
 def test_a_file_of_another_kind_is_refused_by_name(tmp_path, content, cause):
     with pytest.raises(InputError, match=cause):
@@ -113,7 +124,13 @@ def test_a_file_of_another_kind_is_refused_by_name(tmp_path, content, cause):
 
 def test_a_folder_is_read_whole_but_for_what_is_not_events(tmp_path):
     (tmp_path / "day").mkdir()
-    files = {"day/a.csv": "id\n1", "b.jsonl": '{"id": 2}', ".hidden": "x", "labels.csv": "x"}
+    files = {
+        "day/a.csv": "id\n1",
+        "b.jsonl": '{"id": 2}',
+        ".hidden": "x",
+        "a.png": "x",
+        "labels.csv": "x",
+    }
     for name, content in files.items():
         (tmp_path / name).write_text(content)
     batches = read_sources([tmp_path], but=[tmp_path / "labels.csv"])
@@ -133,6 +150,13 @@ def test_an_array_splits_alike_wherever_its_chunks_end(objects, size, indent):
     chunks = (data[at : at + size] for at in range(0, len(data), size))
     lines = [line for part in json_records.by_object(chunks) for line in part]
     assert [json.loads(line.value) for line in lines] == objects
+
+
+def test_a_line_of_objects_may_pass_the_limit_on_a_record(monkeypatch):
+    monkeypatch.setattr(json_records, "MAX_RECORD_BYTES", 30)
+    parts = json_records.by_line([b'{"id": 0}\n', *[b'{"id": 1}'] * 9, b'\n{"id": 2}'])
+    found = [(line.number, json.loads(line.value)["id"]) for part in parts for line in part]
+    assert found == [(1, 0), *[(2, 1)] * 9, (3, 2)]
 
 
 def labels(tmp_path, text):

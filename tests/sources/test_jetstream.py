@@ -61,6 +61,22 @@ def test_it_resumes_after_a_dropped_connection_and_a_restart(broker, topics, tmp
     assert queries[0]["kinds"] == ["commit"]
 
 
+@pytest.mark.parametrize(
+    ("first", "reported"),
+    [
+        (frame(1, 0)[1], None),
+        (frame(1, 360)[1], "asked for 2027-01-02T09:59:58+00:00, and began at 2027-01-02T11:00"),
+        ({"$type": "message", "payload": {"name": "OutdatedCursor"}}, "no longer has cursor"),
+    ],
+)
+def test_a_cursor_that_was_moved_is_reported(tmp_path, caplog, first, reported):
+    (tmp_path / "cursor").write_text(str(START_MS * 1000 - 2_000_000))
+    with jetstream(lambda connection: connection.send(json.dumps(first))) as url:
+        next(follow_jetstream(url, tmp_path / "cursor"))
+    assert reported in caplog.text if reported else "Gap" not in caplog.text
+    assert "Without kinds=account" in caplog.text
+
+
 def test_a_cursor_that_is_too_old_is_named(tmp_path):
     def refuse(connection, request):
         return connection.respond(400, '{"error": "CursorTooOld"}')

@@ -7,6 +7,11 @@ import msgspec
 
 from rumornet.cascade.post import Kind
 
+_EXACT_BELOW = 10**15
+
+AnyId = int | float | str | None
+"""A DataFrame turns even `id_str` into a number."""
+
 
 class ExtendedTweet(msgspec.Struct):
     full_text: str
@@ -22,20 +27,21 @@ class Status(msgspec.Struct):
     """Numeric ids stand in only where the string is absent, since they often arrive rounded."""
 
     created_at: str | None = None
-    id_str: str | None = None
-    id: int | float | str | None = None
+    id_str: AnyId = None
+    id: AnyId = None
     text: str | None = None
     full_text: str | None = None
     extended_tweet: ExtendedTweet | None = None
-    in_reply_to_status_id_str: str | None = None
-    in_reply_to_status_id: int | float | str | None = None
-    quoted_status_id_str: str | None = None
-    quoted_status_id: int | float | str | None = None
+    in_reply_to_status_id_str: AnyId = None
+    in_reply_to_status_id: AnyId = None
+    quoted_status_id_str: AnyId = None
+    quoted_status_id: AnyId = None
     quoted_status: "Status | None" = None
     retweeted_status: "Status | None" = None
     edit_history: EditHistory | None = None
     entities: Any = None
     extended_entities: Any = None
+    user: Any = None
 
     @property
     def post_id(self) -> str:
@@ -66,9 +72,10 @@ def parse_time(text: str) -> int:
     return round(moment.timestamp() * 1000)
 
 
-def _exact_id(text: str | None, number: int | float | str | None) -> str | None:
-    if text or number is None:
-        return text
-    if isinstance(number, float):
-        raise ValueError(f"the id {number} was rounded to a float")
-    return str(number)
+def _exact_id(text: AnyId, number: AnyId) -> str | None:
+    named = text or number
+    if not isinstance(named, float):
+        return None if named is None else str(named)
+    if named.is_integer() and abs(named) < _EXACT_BELOW:
+        return str(int(named))
+    raise ValueError(f"the id {named} was rounded to a float")

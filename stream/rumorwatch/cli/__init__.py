@@ -8,6 +8,8 @@ import click
 from rumornet.errors import UserError
 from rumorwatch.cli import explain, files, models, service, topics
 
+_OURS = ("rumorwatch", "rumornet")
+
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
@@ -15,6 +17,16 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except UserError as error:
             raise click.ClickException(str(error)) from error
+        except BrokenPipeError:
+            raise  # click ends quietly, as `| head` expects
+        except OSError as error:  # a library's cache or temporary file, on a full or read-only disk
+            place = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(f"{place}{error.strerror or error}") from error
+        except ModuleNotFoundError as error:
+            if (package := str(error.name).partition(".")[0]) in _OURS:
+                raise
+            cause = f"this needs {package}, which is not installed; `pip install .` gives it all"
+            raise click.ClickException(cause) from error
 
 
 @click.group(

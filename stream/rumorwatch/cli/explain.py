@@ -2,13 +2,16 @@
 
 import logging
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from rumornet.errors import UserError
 from rumorwatch.cli import options
 from rumorwatch.cli.options import option
 from rumorwatch.settings import Broker, Rules, Scoring, Topics
+
+if TYPE_CHECKING:
+    from rumorwatch.sources.columns import Columns
 
 _NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -21,6 +24,7 @@ log = logging.getLogger(__name__)
 @option("--out", type=_NEW_FILE, default="cascade.html", help="The page.")
 @option("--graphml", type=_NEW_FILE, help="Also write the tree here, for Gephi or networkx.")
 @options.feedback
+@options.columns
 @options.scoring_rules
 @options.scoring
 @options.output_topics
@@ -31,6 +35,7 @@ def explain(
     out: Path,
     graphml: Path | None,
     feedback_file: Path | None,
+    columns: "Columns",
     rules: Rules,
     scoring: Scoring,
     topics: Topics,
@@ -42,19 +47,22 @@ def explain(
     """
     from rumorwatch.explain.case import from_files, from_kafka
     from rumorwatch.explain.page import render_page, write_graphml
+    from rumorwatch.local.output import writing
     from rumorwatch.scoring.judge import Judge
     from rumorwatch.sources.checks import read_checks
+    from rumorwatch.sources.inputs import read_sources
 
-    checks = [row.check for row in read_checks(feedback_file)] if feedback_file else []
+    rows = read_checks(feedback_file, columns=columns) if feedback_file else []
     judge = Judge.load(scoring)
     if sources:
-        case = from_files(cascade_id, sources, checks, feedback_file, rules, judge)
+        batches = read_sources(sources, [feedback_file], columns)
+        case = from_files(cascade_id, batches, [row.check for row in rows], rules, judge)
     else:
         case = from_kafka(cascade_id, broker, topics)
-    try:
-        out.write_text(render_page(case, judge), encoding="utf-8")
-        if graphml:
+    page = render_page(case, judge)
+    with writing(out):
+        out.write_text(page, encoding="utf-8")
+    if graphml:
+        with writing(graphml):
             write_graphml(case, graphml)
-    except OSError as error:
-        raise UserError(f"cannot write {error.filename}: {error.strerror}") from error
     log.info("The page is %s", out)

@@ -3,22 +3,28 @@
 import gc
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from rumorwatch.cli import options
 from rumorwatch.settings import Rules, Scoring
 
+if TYPE_CHECKING:
+    from rumorwatch.sources.columns import Columns
+
 
 @click.command()
 @click.argument("sources", type=options.SOURCE, nargs=-1, required=True)
 @options.feedback
+@options.columns
 @options.option("--json", "as_json", is_flag=True, help="Print JSON Lines even on a terminal.")
 @options.scoring_rules
 @options.scoring
 def score(
     sources: tuple[Path, ...],
     feedback_file: Path | None,
+    columns: "Columns",
     as_json: bool,
     rules: Rules,
     scoring: Scoring,
@@ -32,25 +38,26 @@ def score(
     from rumorwatch.sources.checks import read_checks
     from rumorwatch.sources.inputs import read_sources
 
-    checks = [row.check for row in read_checks(feedback_file)] if feedback_file else []
+    rows = read_checks(feedback_file, columns=columns) if feedback_file else []
     from rumorwatch.scoring.judge import Judge
 
     judge = Judge.load(scoring)
     gc.set_threshold(100_000, 50, 100)  # posts are millions of objects, none in a cycle
     printer = AlertPrinter(as_json=as_json or not sys.stdout.isatty())
-    run = FileRun(rules, judge.scorer.manifest.forecast, checks)
-    for alerts in run.alerts(read_sources(sources, but=[feedback_file]), judge):
+    run = FileRun(rules, judge.scorer.manifest.forecast, [row.check for row in rows])
+    for alerts in run.alerts(read_sources(sources, [feedback_file], columns), judge):
         printer.show(alerts)
 
 
 @click.command()
 def sample() -> None:
     """Print made-up events, as JSON Lines."""
+    from rumorwatch.local.output import print_lines
     from rumorwatch.local.sample import made_up_cascades
     from rumorwatch.sources.inputs import replay_cascades
 
     for batch in replay_cascades(made_up_cascades(), "sample"):
-        sys.stdout.buffer.writelines(line.value + b"\n" for line in batch.lines)
+        print_lines(line.value for line in batch.lines)
 
 
 @click.command()
@@ -60,9 +67,11 @@ def schema(record: str) -> None:
     import msgspec
 
     from rumorwatch.formats.feedback import Feedback
-    from rumorwatch.formats.native import Event
+    from rumorwatch.formats.native import PUBLISHED
+    from rumorwatch.local.output import print_lines
     from rumorwatch.pipeline.alert import Alert
 
-    found = msgspec.json.schema({"event": Event, "alert": Alert, "feedback": Feedback}[record])
+    kinds: dict[str, object] = {"event": PUBLISHED, "alert": Alert, "feedback": Feedback}
+    found = msgspec.json.schema(kinds[record])
     draft = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    click.echo(msgspec.json.format(msgspec.json.encode(draft | found), indent=1))
+    print_lines([msgspec.json.format(msgspec.json.encode(draft | found), indent=1)])

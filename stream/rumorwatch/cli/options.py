@@ -5,13 +5,16 @@ import math
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from rumornet.bundle.manifest import DEFAULT_MODEL
 from rumornet.inference.alarm import AlarmSettings
 from rumorwatch.settings import Broker, Rules, Scoring, Topics
+
+if TYPE_CHECKING:
+    from rumorwatch.sources.columns import Columns
 
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]
@@ -71,6 +74,21 @@ def _servers(ctx: click.Context, param: click.Parameter, value: str) -> str:
     return ",".join(servers)
 
 
+def _columns(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]) -> "Columns":
+    from rumorwatch.sources.columns import Columns
+
+    chosen = {}
+    for pair in pairs:
+        field, equals, name = pair.partition("=")
+        if not equals:
+            raise click.BadParameter(f"{pair!r} is not FIELD=NAME, such as text=Message")
+        chosen[field.strip().lower()] = name.strip()
+    try:
+        return Columns(chosen)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+
+
 def _seconds(flag: str, default: float, text: str) -> Decorator:
     return option(flag, type=POSITIVE, default=default, metavar="SECONDS", help=text)
 
@@ -104,6 +122,14 @@ broker = gathered(
     option("--sasl-password-file", type=FILE, help="Or set RUMORWATCH_SASL_PASSWORD."),
 )
 feedback = option("--feedback", "feedback_file", type=FILE, help="A file of fact-checks to apply.")
+columns = option(
+    "--column",
+    "columns",
+    metavar="FIELD=NAME",
+    multiple=True,
+    callback=_columns,
+    help="The column or key that holds a native field. May be repeated.",
+)
 model = option(
     "--model",
     type=FOLDER,

@@ -2,8 +2,9 @@
 
 import hashlib
 import logging
-import sys
+from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 from platformdirs import user_state_path
@@ -12,6 +13,9 @@ from rumorwatch.cli import options
 from rumorwatch.cli.options import option
 from rumorwatch.cli.service import until_stopped
 from rumorwatch.settings import Broker, Topics
+
+if TYPE_CHECKING:
+    from rumorwatch.sources.columns import Columns
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +31,7 @@ log = logging.getLogger(__name__)
     help="Keeps the place in the Jetstream.",
 )
 @option("--feedback", "checks", type=options.FILE, help="Send this file of fact-checks.")
+@options.columns
 @options.input_topics
 @options.broker
 def publish(
@@ -35,6 +40,7 @@ def publish(
     jetstream: str | None,
     cursor_file: Path | None,
     checks: Path | None,
+    columns: "Columns",
     topics: Topics,
     broker: Broker,
 ) -> None:
@@ -50,10 +56,12 @@ def publish(
     from rumorwatch.sources.tally import Tally
 
     if checks:
-        records = [row.record for row in read_checks(checks)]
+        rows = read_checks(checks, columns=columns)
         with publisher(broker, topics, topics.feedback) as sender:
-            sender.send(records, partition=0)  # so that their order stands
-        log.info("Published %s fact-checks to %s", f"{len(records):,}", topics.feedback)
+            # One partition keeps their order, and a compacted topic takes only keyed records.
+            keys = [row.check.key.encode() for row in rows]
+            sender.send([row.record for row in rows], partition=0, keys=keys)
+        log.info("Published %s fact-checks to %s", f"{len(rows):,}", topics.feedback)
     if not (sources or jetstream):
         return
     tally, posts = Tally(), 0
@@ -69,7 +77,7 @@ def publish(
                 ):
                     posts += count
         else:
-            batches = paced(read_sources(sources, but=[checks]), speed)
+            batches = paced(read_sources(sources, [checks], columns), speed)
             posts = sum(publish_events(sender, batches, tally))
     log.info("Published %s records to %s", f"{sender.sent:,}", topics.raw)
     if posts or not jetstream:
@@ -83,9 +91,11 @@ def publish(
 @options.broker
 def alerts(broker: Broker, as_json: bool, new_only: bool, topics: Topics) -> None:
     """Follow the alerts."""
-    from rumorwatch.kafka.clients import follow
+    from rumorwatch.kafka.clients import count_partitions, follow
     from rumorwatch.local.display import AlertPrinter, read_alerts
 
+    if topics.alerts != Topics.alerts:  # any other name may be mistyped, and must not be created
+        count_partitions(broker, topics.alerts)
     printer = AlertPrinter(as_json=as_json)
     with until_stopped(), follow(broker, topics, topics.alerts, from_start=not new_only) as feed:
         for values in feed:
@@ -99,6 +109,8 @@ def alerts(broker: Broker, as_json: bool, new_only: bool, topics: Topics) -> Non
 def export(what: str, topics: Topics, broker: Broker) -> None:
     """Print the usable records that an input topic holds, as JSON Lines for `train`."""
     from rumorwatch.kafka.export import events, fact_checks
+    from rumorwatch.local.output import print_lines
 
-    lines = events(broker, topics) if what == "events" else fact_checks(broker, topics)
-    sys.stdout.buffer.writelines(line + b"\n" for line in lines)
+    # Closed here: left to the interpreter's exit, the consumer would wait for its dead thread.
+    with closing((events if what == "events" else fact_checks)(broker, topics)) as lines:
+        print_lines(lines)

@@ -1,8 +1,7 @@
 """All that is known of one cascade, from files or from the running system."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 
 import networkx as nx
 
@@ -17,7 +16,7 @@ from rumorwatch.pipeline.alert import Alert
 from rumorwatch.pipeline.mailbox import owner_of
 from rumorwatch.scoring.judge import Judge
 from rumorwatch.settings import Broker, Rules, Topics
-from rumorwatch.sources.inputs import read_sources
+from rumorwatch.sources.batch import Batch
 from rumorwatch.stories.fact_check import FactCheck
 
 
@@ -49,19 +48,17 @@ class Case:
 
 def from_files(
     cascade_id: str,
-    sources: Sequence[Path],
+    batches: Iterable[Batch],
     checks: Iterable[FactCheck],
-    feedback: Path | None,
     rules: Rules,
     judge: Judge,
 ) -> Case:
     run = FileRun(rules, judge.scorer.manifest.forecast, checks)
-    batches = run.alerts(
-        read_sources(sources, but=[feedback]),
-        lambda requests: judge([r for r in requests if r.look.cascade_id == cascade_id]),
+    scored = run.alerts(
+        batches, lambda requests: judge([r for r in requests if r.look.cascade_id == cascade_id])
     )
-    alerts = [alert for batch in batches for alert in batch]
-    return _case(cascade_id, run.pipeline.cascades().get(cascade_id), alerts, "the input")
+    alerts = [alert for batch in scored for alert in batch]
+    return case_of(cascade_id, run.pipeline.cascades().get(cascade_id), alerts, "the input")
 
 
 def from_kafka(cascade_id: str, broker: Broker, topics: Topics) -> Case:
@@ -71,10 +68,10 @@ def from_kafka(cascade_id: str, broker: Broker, topics: Topics) -> Case:
         cascade_id
     )
     own = (r.value for r in read_to_end(broker, topics.alerts) if r.key == cascade_id.encode())
-    return _case(cascade_id, cascade, read_alerts(own), f"{topics.state}, within retention,")
+    return case_of(cascade_id, cascade, read_alerts(own), f"{topics.state}, within retention,")
 
 
-def _case(cascade_id: str, cascade: Cascade | None, alerts: list[Alert], where: str) -> Case:
+def case_of(cascade_id: str, cascade: Cascade | None, alerts: list[Alert], where: str) -> Case:
     if cascade is None or not cascade.size:
         raise InputError(f"{where} has no cascade {cascade_id!r}; give its source post's id")
     by_revision = {alert.revision: alert for alert in alerts}

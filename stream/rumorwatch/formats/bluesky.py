@@ -1,5 +1,6 @@
 """Bluesky Jetstream events, of versions 1 and 2."""
 
+import re
 from typing import Any
 
 import msgspec
@@ -10,7 +11,11 @@ from rumorwatch.formats.errors import Ignored
 from rumorwatch.formats.extras import strings_at, with_extras
 from rumorwatch.formats.times import epoch_ms
 
-_POST, _REPOST = "app.bsky.feed.post", "app.bsky.feed.repost"
+_POST, REPOST = "app.bsky.feed.post", "app.bsky.feed.repost"
+_HOSTING_TROUBLE = ("desynchronized", "throttled")  # the account has taken nothing back
+_TID = re.compile("[2-7a-j][2-7a-z]{12}")
+_TID_DIGITS = str.maketrans("234567abcdefghijklmnopqrstuvwxyz", "0123456789abcdefghijklmnopqrstuv")
+_LATE_MS = 3_600_000
 
 
 class _Reference(msgspec.Struct):
@@ -36,7 +41,12 @@ class _Commit(msgspec.Struct):
     operation: str
     collection: str
     rkey: str
-    record: dict[str, Any] = {}
+    record: dict[str, Any] | None = None
+
+
+class _Account(msgspec.Struct):
+    active: bool
+    status: str | None = None
 
 
 class _VersionOne(msgspec.Struct):
@@ -59,42 +69,80 @@ def recognizes(record: dict[str, Any]) -> bool:
 
 
 def decode(record: dict[str, Any], default_ms: int) -> list[Post]:
-    if "kind" in record:
-        if record["kind"] != "commit":
-            raise Ignored("notice")
-        one = msgspec.convert(record, _VersionOne)
-        return _from_commit(record.get("commit"), one.did, epoch_ms(one.time_us))
-    event = msgspec.convert(record.get("payload", record), dict[str, Any])
-    if not str(event.get("$type")).endswith("#commit"):
+    version_one = "kind" in record
+    event = msgspec.convert(
+        record if version_one else record.get("payload", record), dict[str, Any]
+    )
+    kind = event["kind"] if version_one else str(event.get("$type")).rpartition("#")[2]
+    if kind not in ("commit", "account"):
         raise Ignored("notice")
-    two = msgspec.convert(event, _VersionTwo)
-    return _from_commit(event, two.did, epoch_ms(two.time) if two.time else default_ms)
+    if version_one:
+        one = msgspec.convert(event, _VersionOne)
+        did, seen_ms, dated = one.did, epoch_ms(one.time_us), True
+    else:
+        two = msgspec.convert(event, _VersionTwo)
+        did, seen_ms, dated = (
+            two.did,
+            epoch_ms(two.time) if two.time else default_ms,
+            bool(two.time),
+        )
+    if kind == "commit":
+        commit = msgspec.convert(event.get("commit") if version_one else event, _Commit)
+        return [_from_commit(commit, did, seen_ms, dated)]
+    account = msgspec.convert(event.get("account"), _Account)
+    if account.active or account.status in _HOSTING_TROUBLE:
+        raise Ignored("notice")
+    return [posts.delete_account(did, seen_ms, dated)]
 
 
-def _from_commit(fields: Any, did: str, seen_ms: int) -> list[Post]:
-    """A post's time is when Jetstream saw it: `createdAt` is the client's clock."""
-    commit = msgspec.convert(fields, _Commit)
-    if commit.collection not in (_POST, _REPOST):
-        raise Ignored("not_a_post")
+def _from_commit(commit: _Commit, did: str, seen_ms: int, dated: bool) -> Post:
     uri = f"at://{did}/{commit.collection}/{commit.rkey}"
-    if commit.operation == "delete":
-        if commit.collection == _REPOST:  # it has no text to remove
-            raise Ignored("not_a_post")
-        return [posts.delete(uri)]
-    record = msgspec.convert(commit.record, _Record)
-    if commit.collection == _REPOST:
+    if commit.collection == _POST and commit.operation == "delete":  # a repost has no text to lose
+        return posts.delete(uri)
+    if not commit.record or commit.collection not in (_POST, REPOST):
+        raise Ignored("not_a_post")
+    post = from_record(uri, commit.record, seen_ms, dated)
+    if commit.collection == _POST and commit.operation == "update":
+        return posts.edit(uri, seen_ms, post.text, author=did, dated=dated)
+    return post
+
+
+def from_record(uri: str, fields: dict[str, Any], seen_ms: int, dated: bool) -> Post:
+    did, _, path = uri.removeprefix("at://").partition("/")
+    collection, _, rkey = path.partition("/")
+    if collection not in (_POST, REPOST):
+        raise Ignored("not_a_post")
+    record = msgspec.convert(fields, _Record)
+    kind: Kind
+    if collection == REPOST:
         subject = record.subject.uri if record.subject else None
         via = record.via.uri if record.via else None
-        return [posts.post(uri, seen_ms, "retweet", via or subject, None, via and subject)]
-    text = _shown_text(record.text, commit.record.get("embed"))
-    if commit.operation == "update":
-        return [posts.edit(uri, seen_ms, text)]
-    if record.reply:
-        parent, root = record.reply.parent.uri, record.reply.root.uri
-        return [posts.post(uri, seen_ms, "reply", parent, text, root)]
-    quoted = _quoted_post(record.embed)
-    kind: Kind = "quote" if quoted else "post"
-    return [posts.post(uri, seen_ms, kind, quoted, text)]
+        kind, parent, root = "retweet", via or subject, via and subject
+    elif record.reply:
+        kind, parent, root = "reply", record.reply.parent.uri, record.reply.root.uri
+    else:
+        kind, parent, root = "quote", _quoted_post(record.embed), None
+    at_ms = _posted_ms(rkey, fields.get("createdAt"), seen_ms)
+    text = _shown_text(record.text, fields.get("embed"))
+    return posts.post(uri, at_ms, kind, parent, text, root, author=did, dated=dated)
+
+
+def _posted_ms(rkey: str, created_at: Any, seen_ms: int) -> int:
+    """When it was seen, since `createdAt` is the client's clock.
+
+    But a resync sends all of an account's old posts as new ones, with no mark. A post is taken to
+    be old if both `createdAt` and the time in its key say so.
+    """
+    if not _TID.fullmatch(rkey) or not isinstance(created_at, str):
+        return seen_ms
+    keyed_ms = (int(rkey.translate(_TID_DIGITS), 32) >> 10) // 1000
+    if keyed_ms > seen_ms - _LATE_MS:
+        return seen_ms
+    try:
+        own_ms = max(keyed_ms, epoch_ms(created_at))
+    except ValueError:
+        own_ms = keyed_ms
+    return seen_ms if own_ms > seen_ms - _LATE_MS else own_ms
 
 
 def _shown_text(text: str | None, embed: Any) -> str | None:

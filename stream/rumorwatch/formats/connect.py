@@ -1,27 +1,17 @@
-"""Kafka Connect: the envelope of its JSON converter, and its Twitter connector's records."""
+"""Kafka Connect: the envelope of its JSON converter, and its Twitter connector's deletes."""
 
 import re
 from typing import Any
 
 import msgspec
 
-from rumornet.cascade.post import Kind, Post
+from rumornet.cascade.post import Post
 from rumorwatch.formats import posts
+from rumorwatch.formats.ids import Id
 from rumorwatch.formats.json_text import parse_json
-from rumorwatch.formats.posts import Id
-from rumorwatch.formats.times import epoch_ms
 
 # The key as the JSON converter writes it, or as the string converter does.
 _DELETED_ID = re.compile(rb'(?:"StatusId"\s*:\s*"?|\bStatusId=)(\d{1,64})\s*["},]')
-_NO_STATUS = -1
-
-
-class _Status(msgspec.Struct, rename="pascal"):
-    id: Id
-    text: str | None = None
-    created_at: int | str | None = None
-    in_reply_to_status_id: Id | None = None
-    retweet: bool | None = None
 
 
 def unwrap(record: Any) -> Any:
@@ -38,15 +28,9 @@ def from_key(key: bytes | None) -> list[Post]:
 
 
 def recognizes(record: dict[str, Any]) -> bool:
-    return "id" not in record and ("Id" in record or "StatusId" in record)
+    """Its statuses are flat rows, under names that `names` has."""
+    return "StatusId" in record and record.keys() <= {"StatusId", "UserId"}
 
 
 def decode(record: dict[str, Any], default_ms: int) -> list[Post]:
-    if "Id" not in record:
-        return [posts.delete(msgspec.convert(record["StatusId"], Id))]
-    status = msgspec.convert(record, _Status)
-    replied = status.in_reply_to_status_id
-    parent = None if status.retweet or str(replied) == str(_NO_STATUS) else replied
-    kind: Kind = "retweet" if status.retweet else "reply"  # it drops the id that was retweeted
-    at_ms = default_ms if status.created_at is None else epoch_ms(status.created_at)
-    return [posts.post(status.id, at_ms, kind, parent, status.text)]
+    return [posts.delete(msgspec.convert(record["StatusId"], Id))]

@@ -8,7 +8,7 @@ from rumornet.cascade.post import Post
 RejectReason = Literal[
     "empty", "too_large", "invalid_json", "binary_framing", "unknown_format", "invalid_event"
 ]
-IgnoreReason = Literal["keep_alive", "notice", "not_a_post", "retweet_without_target"]
+IgnoreReason = Literal["keep_alive", "notice", "not_a_post", "private", "retweet_without_target"]
 
 
 class Rejected(Exception):

@@ -7,14 +7,15 @@ from typing import Any, get_args
 import msgspec
 
 from rumornet.cascade.post import kept_text
-from rumorwatch.formats import MAX_RECORD_BYTES, connect
+from rumorwatch.formats import MAX_RECORD_BYTES, connect, too_large
 from rumorwatch.formats.errors import Rejected
+from rumorwatch.formats.ids import Id, checked_id
 from rumorwatch.formats.json_text import parse_json
-from rumorwatch.formats.posts import Id, checked_id
 from rumorwatch.stories.fact_check import FactCheck, Label
 
 SCHEMA = 1
 _MAX_REFERENCE_CHARS = 2000
+_IDS = ("id", "cascade_id", "story")
 _LABELS: dict[str, Label] = {label: label for label in get_args(Label)}
 
 
@@ -34,8 +35,10 @@ def parse(value: bytes | None) -> Feedback:
     if not value:
         raise Rejected("empty", "the record has no value; withdraw a check with a null label")
     if len(value) > MAX_RECORD_BYTES:
-        raise Rejected("too_large", f"the record is over {MAX_RECORD_BYTES:,} bytes")
+        raise too_large()
     record: Any = connect.unwrap(parse_json(value))
+    if isinstance(record, dict):  # a DataFrame makes floats of a column of ids that has gaps
+        record |= {key: repr(record[key]) for key in _IDS if isinstance(record.get(key), float)}
     try:
         return msgspec.convert(record, Feedback)
     except msgspec.ValidationError as error:

@@ -14,6 +14,7 @@ _FRAMINGS = {
     b"\xc3\x01": "Avro single-object framing",
 }
 _ESCAPE = re.compile(rb"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)")
+_NOT_A_NUMBER = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|(NaN|-?Infinity)')
 
 
 def parse_json(value: bytes) -> Any:
@@ -26,6 +27,8 @@ def parse_json(value: bytes) -> Any:
             raise Rejected("binary_framing", f"the record has {name}; send JSON")
     # Collectors that cut a text by UTF-16 units leave half an emoji, which is valid JSON.
     mended = _ESCAPE.sub(lambda escape: rb"\ufffd" if escape[1] else escape[0], value)
+    # Python's json writes a DataFrame's gaps as NaN, which is not.
+    mended = _NOT_A_NUMBER.sub(lambda token: b"null" if token[1] else token[0], mended)
     if mended != value:
         return parse_json(mended)
     raise Rejected("invalid_json", str(cause))

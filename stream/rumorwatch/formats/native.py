@@ -1,59 +1,65 @@
 """rumorwatch's own event."""
 
-from typing import Annotated, Any
+from typing import Annotated, Literal
 
 import msgspec
 
-from rumornet.cascade.post import Amendment, Kind, Post
+from rumornet.cascade.post import Kind, Post
 from rumorwatch.formats import posts
-from rumorwatch.formats.posts import Id
+from rumorwatch.formats.ids import Id, is_null
 from rumorwatch.formats.times import epoch_ms
 
 
 class Event(msgspec.Struct, omit_defaults=True, gc=False):
-    """One post, or an edit or delete of one."""
+    """One post, an edit or delete of one, or the delete of an account."""
 
-    id: Id
+    id: Id | None = None
     parent_id: Id | None = None
     root_id: Id | None = None
-    kind: Kind | Amendment | None = None
+    kind: Kind | Literal["edit", "delete"] | None = None
     created_at: str | int | float | None = None
     text: str | None = None
     expected_size: Annotated[float, msgspec.Meta(ge=1, le=10**12)] | None = None
     edit_id: Id | None = None
+    author_id: Id | None = None
 
 
 class ExactEvent(Event, forbid_unknown_fields=True, gc=False):
     """A record that decodes as this can be of no other format."""
 
-    author_id: Id | None = None
 
-
-def names_an_edge(record: dict[str, Any]) -> bool:
-    return "parent_id" in record or "root_id" in record
-
-
-def recognizes(record: dict[str, Any]) -> bool:
-    return "id" in record
-
-
-def decode(record: dict[str, Any], default_ms: int) -> list[Post]:
-    return [to_post(msgspec.convert(record, Event), default_ms)]
+_ACCOUNT_DELETE = {"required": ["kind", "author_id"], "properties": {"kind": {"const": "delete"}}}
+PUBLISHED = Annotated[
+    Event, msgspec.Meta(extra_json_schema={"anyOf": [{"required": ["id"]}, _ACCOUNT_DELETE]})
+]
+"""The event for its JSON Schema."""
 
 
 def to_post(event: Event, default_ms: int) -> Post:
-    kind = event.kind or "post"
-    if kind == "delete":
-        return posts.delete(event.id)
+    kind, own_id, author = event.kind or "post", event.id, event.author_id
+    if kind == "delete" and own_id is not None:
+        return posts.delete(own_id)
+    dated = event.created_at is not None
     at_ms = default_ms if event.created_at is None else epoch_ms(event.created_at)
+    if kind == "delete" and author is not None and not is_null(author):
+        return posts.delete_account(author, at_ms, dated)
+    if own_id is None or kind == "delete":
+        raise ValueError("its `id` is empty")
     if kind == "edit":
-        return posts.edit(event.id, at_ms, event.text, event.edit_id)
+        edit_id = None if is_null(event.edit_id) else event.edit_id
+        return posts.edit(own_id, at_ms, event.text, edit_id, author, dated)
     size = round(event.expected_size) if event.expected_size else None  # pandas writes 90.0
-    return posts.post(event.id, at_ms, kind, event.parent_id, event.text, event.root_id, size)
+    parent, root = event.parent_id, event.root_id
+    return posts.post(own_id, at_ms, kind, parent, event.text, root, size, author, dated)
 
 
 def encode(post: Post) -> bytes:
-    event = Event(post.id, None, None, post.kind, post.created_ms / 1000, post.text or None)
+    at_s = post.created_ms / 1000 if post.dated else None
+    if post.kind == "delete":
+        return msgspec.json.encode(Event(post.id, kind="delete"))
+    if post.kind == "delete_account":
+        return msgspec.json.encode(Event(kind="delete", created_at=at_s, author_id=post.id))
+    event = Event(post.id, None, None, post.kind, at_s, post.text or None, author_id=post.author)
     if post.kind == "edit":
         event.id, event.edit_id = post.parent_id or "", None if "\0" in post.id else post.id
     else:

@@ -11,6 +11,7 @@ _LARGEST_SECONDS = 10**11
 _LONGEST_SPELLING = 64
 _YEAR_FIRST = re.compile(r"\d{4}\D")
 _DOTTED = re.compile(r"\d\d?\.\d\d?\.\d{4}")
+_DAY_NUMBER = re.compile(r"[45]\d{4}[.,]\d{4,}")
 _UNREADABLE = "`created_at` is neither a whole date nor an epoch time"
 
 
@@ -29,6 +30,8 @@ def epoch_ms(value: str | float) -> int:
 def _from_text(text: str) -> int:
     if len(text) > _LONGEST_SPELLING:
         raise ValueError(_UNREADABLE)
+    if text[5:6] in ".," and _DAY_NUMBER.fullmatch(text):
+        raise ValueError(f"created_at {text} is a spreadsheet's day number; format it as a date")
     if text.replace(".", "", 1).isdecimal():
         return epoch_ms(float(text))
     try:

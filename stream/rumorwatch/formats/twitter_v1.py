@@ -17,31 +17,29 @@ _STATUS_FIELDS = frozenset(
         *("quoted_status", "quoted_status_id", "quoted_status_id_str", "retweeted_status"),
     }
 )
+_NESTED = (
+    *("user", "entities", "extended_entities", "extended_tweet", "edit_history"),
+    *("retweeted_status", "quoted_status"),
+)
 _NOTICES = frozenset(
     {
-        *("delete", "limit", "scrub_geo", "status_withheld", "user_withheld", "user_delete"),
-        *("user_protect", "user_suspend", "disconnect", "warning", "friends", "friends_str"),
-        *("target_object", "control", "info"),
+        *("limit", "disconnect", "warning", "friends", "friends_str"),
+        *("target_object", "control", "info", "direct_message"),
     }
 )
 
 
-class _Deletion(msgspec.Struct):
-    status: Status | None = None
-
-
 def recognizes(record: dict[str, Any]) -> bool:
-    if not _STATUS_FIELDS.isdisjoint(record):
-        return True
-    return "id" not in record and not _NOTICES.isdisjoint(record)
+    """A status with nothing nested is a flat row, which may have a tool's own columns too."""
+    if _STATUS_FIELDS.isdisjoint(record):
+        return "id" not in record and not _NOTICES.isdisjoint(record)
+    return any(isinstance(record.get(key), dict) for key in _NESTED)
 
 
 def decode(record: dict[str, Any], default_ms: int) -> list[Post]:
-    if not _STATUS_FIELDS.isdisjoint(record):
-        return _with_embedded(msgspec.convert(record, Status), default_ms)
-    if "delete" in record and (status := msgspec.convert(record["delete"], _Deletion).status):
-        return [posts.delete(status.post_id)]
-    raise Ignored("notice")
+    if _STATUS_FIELDS.isdisjoint(record):
+        raise Ignored("notice")
+    return _with_embedded(msgspec.convert(record, Status), default_ms)
 
 
 def _with_embedded(status: Status, default_ms: int) -> list[Post]:
@@ -57,7 +55,9 @@ def _with_embedded(status: Status, default_ms: int) -> list[Post]:
         link_titles(whole.entities, "urls", "unwound", "title"),
         strings_at(whole.extended_entities, "media", "ext_alt_text"),
     )
-    found.append(posts.post(first_id, at_ms, *status.edge(), text))
+    user = status.user if isinstance(status.user, dict) else {}
+    author, dated = user.get("id_str") or user.get("id"), bool(status.created_at)
+    found.append(posts.post(first_id, at_ms, *status.edge(), text, author=author, dated=dated))
     if first_id != status.post_id and not status.retweeted_status:
-        found.append(posts.edit(first_id, at_ms, text, status.post_id))
+        found.append(posts.edit(first_id, at_ms, text, status.post_id, author, dated))
     return found

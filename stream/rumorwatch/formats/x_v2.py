@@ -1,4 +1,4 @@
-"""X API v2: stream envelopes, pages, twarc2's flattened lines and compliance events."""
+"""X API v2: stream envelopes, pages, and twarc2's flattened lines."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,10 +6,10 @@ from typing import Any
 import msgspec
 
 from rumornet.cascade.post import Kind, Post
-from rumorwatch.formats import posts
-from rumorwatch.formats.errors import Ignored, Rejected
+from rumorwatch.formats import posts, x_compliance
+from rumorwatch.formats.errors import Rejected
 from rumorwatch.formats.extras import link_titles, strings_at, with_extras
-from rumorwatch.formats.posts import Id
+from rumorwatch.formats.ids import Id
 from rumorwatch.formats.times import epoch_ms
 
 _POST_FIELDS = frozenset(
@@ -18,13 +18,7 @@ _POST_FIELDS = frozenset(
         *("edit_history_tweet_ids", "edit_history_post_ids"),
     }
 )
-_NOTICES = frozenset(
-    {
-        *("tweet_count", "post_count", "withheld", "drop", "undrop", "tweet_edit", "post_edit"),
-        *("scrub_geo", "user_delete", "user_undelete", "user_protect", "user_unprotect"),
-        *("user_suspend", "user_unsuspend", "user_withheld", "user_profile_modification"),
-    }
-)
+_NOT_POSTS = frozenset({"tweet_count", "post_count", "username"})
 _EDGES: dict[str, Kind] = {
     **{"retweeted": "retweet", "reposted": "retweet"},
     **{"replied_to": "reply", "quoted": "quote"},
@@ -41,6 +35,7 @@ class _Tweet(msgspec.Struct):
     """On a reference. twarc2 flattens the referenced post into it."""
     text: str | None = None
     created_at: str | None = None
+    author_id: Any = None
     conversation_id: Id | None = None
     note_tweet: _Note | None = None
     note_post: _Note | None = None
@@ -53,8 +48,8 @@ class _Tweet(msgspec.Struct):
 
 
 class _Includes(msgspec.Struct):
-    tweets: list[dict[str, Any]] = []
-    posts: list[dict[str, Any]] = []
+    tweets: list[dict[str, Any]] | None = None
+    posts: list[dict[str, Any]] | None = None
     media: Any = None
 
 
@@ -63,64 +58,38 @@ class _Envelope(msgspec.Struct):
     includes: _Includes | None = None
 
 
-class _Deletion(msgspec.Struct):
-    tweet: _Tweet | None = None
-    post: _Tweet | None = None
-
-
 def recognizes(record: dict[str, Any]) -> bool:
-    if "id" in record:
-        compliance = "action" in record and "text" not in record
-        return compliance or not _POST_FIELDS.isdisjoint(record)
+    if "id" in record:  # in a table of twarc2's, these fields are flattened to strings
+        return any(isinstance(record.get(field), list | dict) for field in _POST_FIELDS)
     return any(field in record for field in ("data", "errors", "meta", "connection_issue"))
 
 
 def decode(record: dict[str, Any], default_ms: int) -> list[Post]:
     if "id" not in record:
         return _from_envelope(msgspec.convert(record, _Envelope), default_ms)
-    tweet = msgspec.convert(record, _Tweet)
-    if "action" not in record:
-        return list(_with_flattened(tweet, default_ms, {}))
-    if record["action"] == "delete":  # a line of a batch compliance job
-        return [posts.delete(tweet.id)]
-    raise Ignored("notice")
+    return list(_with_flattened(msgspec.convert(record, _Tweet), default_ms, {}))
 
 
 def _from_envelope(envelope: _Envelope, default_ms: int) -> list[Post]:
     data, includes = envelope.data or [], envelope.includes or _Includes()
     # A referenced post with no text is a stub, which must not stand in for the real one.
-    included = [item for item in (*includes.tweets, *includes.posts) if item.get("text")]
+    included = [item for item in includes.tweets or includes.posts or () if item.get("text")]
     alt_texts = {
         key: text
         for medium in (includes.media if isinstance(includes.media, list) else ())
         for key in strings_at(medium, "media_key")
         for text in strings_at(medium, "alt_text")
     }
-    found: list[Post] = []
-    problem: Rejected | None = None
-    for item in (*included, *([data] if isinstance(data, dict) else reversed(data))):
-        try:
-            found += _from_item(item, default_ms, alt_texts)
-        except Rejected as rejected:
-            problem = rejected
-        except ValueError as error:
-            problem = Rejected("invalid_event", str(error))
-        except Ignored:
-            continue
-    if problem:
-        raise Rejected(problem.reason, str(problem), found)
-    if not found:
-        raise Ignored("notice")
-    return found
+    items = (*included, *([data] if isinstance(data, dict) else reversed(data)))
+    return posts.from_each(items, lambda item: _from_item(item, default_ms, alt_texts))
 
 
 def _from_item(item: dict[str, Any], default_ms: int, alt_texts: dict[str, str]) -> list[Post]:
     if "id" in item and ("text" in item or not _POST_FIELDS.isdisjoint(item)):
         return list(_with_flattened(msgspec.convert(item, _Tweet), default_ms, alt_texts))
-    if "delete" in item:
-        deletion = msgspec.convert(item["delete"], _Deletion)
-        return [posts.delete(gone.id) for gone in (deletion.tweet, deletion.post) if gone]
-    if _NOTICES.isdisjoint(item) and "username" not in item:
+    if x_compliance.recognizes(item):
+        return x_compliance.decode(item, default_ms)
+    if _NOT_POSTS.isdisjoint(item):
         raise Rejected("unknown_format", "`data` is no X API v2 post or compliance event")
     return []
 
@@ -143,6 +112,8 @@ def _with_flattened(tweet: _Tweet, default_ms: int, alt_texts: dict[str, str]) -
     first_id = (tweet.edit_history_tweet_ids or tweet.edit_history_post_ids or [tweet.id])[0]
     # Only a reply's conversation starts at one of its ancestors.
     root = tweet.conversation_id if kind == "reply" else None
-    yield posts.post(tweet.id if kind == "retweet" else first_id, at_ms, kind, parent, text, root)
-    if str(first_id) != str(tweet.id) and kind != "retweet":
-        yield posts.edit(first_id, at_ms, text, tweet.id)
+    own_id = tweet.id if kind == "retweet" else first_id
+    author, dated = tweet.author_id, bool(tweet.created_at)
+    yield posts.post(own_id, at_ms, kind, parent, text, root, author=author, dated=dated)
+    if str(own_id) != str(tweet.id):
+        yield posts.edit(first_id, at_ms, text, tweet.id, author, dated)

@@ -1,17 +1,18 @@
 """Publishing and reading topics from the commands, with kafka-python."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import zip_longest
 from typing import Any
 
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 
 from rumorwatch.errors import BrokerError
-from rumorwatch.formats import native
+from rumorwatch.formats import mastodon, native
 from rumorwatch.kafka.connection import kafka_client
 from rumorwatch.kafka.topics import ensure_topics
 from rumorwatch.settings import Broker, Topics
-from rumorwatch.sources.batch import Batch
+from rumorwatch.sources.batch import Batch, Line
 from rumorwatch.sources.tally import Tally
 
 _POLL_MS = 100
@@ -26,12 +27,14 @@ class Publisher:
         self._producer, self._topic, self._partitions = producer, topic, partitions
         self._receipts: list[Any] = []
 
-    def send(self, values: Sequence[bytes], partition: int | None = None) -> None:
-        """Unkeyed and, unless one is named, spread over all partitions."""
-        for value in values:
+    def send(
+        self, values: Sequence[bytes], partition: int | None = None, keys: Sequence[bytes] = ()
+    ) -> None:
+        """Spread over all partitions, unless one is named."""
+        for value, key in zip_longest(values, keys):
             spread = self.sent // _RECORDS_PER_PARTITION % self._partitions
             chosen = spread if partition is None else partition
-            self._receipts.append(self._producer.send(self._topic, value, partition=chosen))
+            self._receipts.append(self._producer.send(self._topic, value, key, partition=chosen))
             self.sent += 1
         self._unconfirmed_bytes += sum(map(len, values))
         if self._unconfirmed_bytes > _BYTES_PER_FLUSH:  # the producer's own buffer has no limit
@@ -58,12 +61,15 @@ def publisher(broker: Broker, topics: Topics, name: str) -> Iterator[Publisher]:
 def publish_events(sender: Publisher, batches: Iterable[Batch], tally: Tally) -> Iterator[int]:
     """Send records as they are, bad ones too. Yields each batch's count of posts."""
     for batch in batches:
-        large = [line for line in batch.lines if len(line.value) > _LARGEST_SENT]
-        fitting = [line for line in batch.lines if len(line.value) <= _LARGEST_SENT]
-        # A page that is too large for Kafka goes as its posts.
-        split = tally.posts(batch._replace(lines=large))
-        count = len(split) + len(tally.posts(batch._replace(lines=fitting)))
-        sender.send([*(line.value for line in fitting if line.value), *map(native.encode, split)])
+        whole: list[Line] = []
+        opened: list[Line] = []
+        for line in batch.lines:
+            # A page that is too large for Kafka goes as its posts, and so leaves private ones out.
+            apart = len(line.value) > _LARGEST_SENT or mastodon.may_hold_private(line.value)
+            (opened if apart else whole).append(line)
+        split = tally.posts(batch._replace(lines=opened, failure=None))
+        count = len(split) + len(tally.posts(batch._replace(lines=whole)))
+        sender.send([*(line.value for line in whole if line.value), *map(native.encode, split)])
         if batch.on_delivery:
             sender.confirm()
             batch.on_delivery()
@@ -99,7 +105,9 @@ def count_partitions(broker: Broker, name: str) -> int:
         return len(partitions)
 
 
-def read_to_end(broker: Broker, name: str, partition: int | None = None) -> Iterator[Any]:
+def read_to_end(
+    broker: Broker, name: str, partition: int | None = None
+) -> Generator[Any, None, None]:
     """The records that a topic, or one partition of it, holds now."""
     indices = range(count_partitions(broker, name)) if partition is None else [partition]
     options = {"auto_offset_reset": "earliest", "isolation_level": "read_committed"}

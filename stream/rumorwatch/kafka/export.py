@@ -1,12 +1,16 @@
 """What the topics hold, read from outside. Records that the worker cannot use are left out."""
 
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Generator, Iterable
+from contextlib import closing, suppress
+from itertools import count
+from typing import Any
 
 import msgspec
 
+from rumornet.cascade.post import Post
 from rumorwatch import formats
 from rumorwatch.formats import feedback, native
+from rumorwatch.formats.erasure import without_erased
 from rumorwatch.formats.errors import Ignored, Rejected
 from rumorwatch.kafka.clients import read_to_end
 from rumorwatch.pipeline.state import ShardState
@@ -14,19 +18,37 @@ from rumorwatch.settings import Broker, Topics
 from rumorwatch.storage.journal import PREFIX_BYTES, Journal
 
 
-def events(broker: Broker, topics: Topics) -> Iterator[bytes]:
-    for record in read_to_end(broker, topics.raw):
-        try:
-            yield from map(
-                native.encode, formats.decode(record.value, record.timestamp, record.key)
-            )
-        except Rejected as rejected:
-            yield from map(native.encode, rejected.salvaged)
-        except Ignored:
-            continue
+def events(broker: Broker, topics: Topics) -> Generator[bytes, None, None]:
+    """The topic is read more than once, each time as far as the first, since a post's delete may
+    be anywhere in it."""
+    ends: dict[int, int] = {}
+    readings = count()
+
+    def read() -> Generator[tuple[int, Post], None, None]:
+        first = not next(readings)
+        with closing(read_to_end(broker, topics.raw)) as records:
+            for record in records:
+                if first:
+                    ends[record.partition] = record.offset
+                if record.offset <= ends.get(record.partition, -1):
+                    yield from ((record.timestamp, post) for post in _posts(record))
+
+    with closing(without_erased(read)) as posts:
+        for post in posts:
+            post.dated = True  # the record's timestamp stood in for its time, and is not in a file
+            yield native.encode(post)
 
 
-def fact_checks(broker: Broker, topics: Topics) -> Iterator[bytes]:
+def _posts(record: Any) -> Iterable[Post]:
+    try:
+        return formats.decode(record.value, record.timestamp, record.key)
+    except Rejected as rejected:
+        return rejected.salvaged
+    except Ignored:
+        return ()
+
+
+def fact_checks(broker: Broker, topics: Topics) -> Generator[bytes, None, None]:
     """In the order in which they replace one another."""
     records = read_to_end(broker, topics.feedback)
     for record in sorted(records, key=lambda r: (r.timestamp, r.partition, r.offset)):

@@ -1,6 +1,7 @@
 """A single-node Apache Kafka on loopback, for demos, tests and benchmarks."""
 
 import base64
+import shutil
 import socket
 import subprocess
 import time
@@ -11,9 +12,11 @@ from pathlib import Path
 
 from rumorwatch.errors import BrokerError
 from rumorwatch.local.jars import kafka_classpath
+from rumorwatch.local.output import writing
 from rumorwatch.local.processes import LOOPBACK, child_process, free_port, last_line
 
 _START_TIMEOUT_S = 120
+_FULL_BYTES = 2**20
 
 _SERVER_PROPERTIES = """\
 process.roles=broker,controller
@@ -46,11 +49,13 @@ def running_broker(port: int, data_dir: Path, extra: str = "") -> Iterator[subpr
         *("-Djava.net.preferIPv4Stack=true", "-Dlog4j2.level=WARN", "-cp", kafka_classpath()),
     ]
     _check_free(port)
-    data_dir.mkdir(parents=True, exist_ok=True)
     properties = _SERVER_PROPERTIES.format(host=LOOPBACK, port=port, controller_port=free_port())
-    (data_dir / "server.properties").write_text(properties + extra)
     log_path = data_dir / "kafka.log"
-    with log_path.open("wb") as log:
+    with writing(data_dir):
+        data_dir.mkdir(parents=True, exist_ok=True)
+        (data_dir / "server.properties").write_text(properties + extra)
+        log = log_path.open("wb")
+    with log:
         if not (data_dir / "log" / "meta.properties").exists():
             cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
             command = ["kafka.tools.StorageTool", "format", "-c", "server.properties"]
@@ -81,5 +86,7 @@ def _wait_until_serving(process: subprocess.Popen[bytes], port: int, log_path: P
 
 
 def _failure(log_path: Path) -> BrokerError:
+    if shutil.disk_usage(log_path.parent).free < _FULL_BYTES:  # then its log is empty too
+        return BrokerError(f"Kafka did not start: the disk that holds {log_path.parent} is full")
     cause = last_line(log_path)
     return BrokerError(f"Kafka did not start (it needs Java 17 or later): {cause} ({log_path})")

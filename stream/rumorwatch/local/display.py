@@ -8,11 +8,14 @@ import msgspec
 from rich.console import Console
 from rich.text import Text
 
-from rumorwatch.pipeline.alert import Alert
+from rumorwatch.local.output import print_lines, printing
+from rumorwatch.pipeline.alert import Alert, AlertEvidence
+from rumorwatch.sources.batch import printable
 
 _ROW = "{:<9} {:>4}  {:<20} {:<8} {:>6} {:>6}  {:<25} {:>7}  {}"
 _HEADER = _ROW.format("status", "risk", "cascade", "trigger", "posts", "age", "why", "latency", "")
 _STYLES = {"raised": "bold red", "upheld": "red", "retracted": "yellow", "watching": ""}
+_SLIGHT_LOG_ODDS = 0.1
 
 log = logging.getLogger(__name__)
 
@@ -36,8 +39,7 @@ class AlertPrinter:
 
     def show(self, alerts: Iterable[Alert]) -> None:
         if self._as_json:
-            sys.stdout.buffer.write(msgspec.json.Encoder().encode_lines(alerts))
-            sys.stdout.buffer.flush()
+            print_lines(map(msgspec.json.encode, alerts))
             return
         for alert in alerts:
             if not self._began:
@@ -46,9 +48,9 @@ class AlertPrinter:
             self._print(self._row(alert), _STYLES[alert.status])
 
     def _print(self, row: str, style: str) -> None:
-        # Ids and texts are the users': control characters must not reach the terminal.
-        printable = "".join(c if c.isprintable() else " " for c in row.rstrip())
-        self._console.print(Text(printable, style), no_wrap=True, overflow="ellipsis")
+        with printing():
+            text = Text(printable(row.rstrip()), style)
+            self._console.print(text, no_wrap=True, overflow="ellipsis")
 
     def _row(self, alert: Alert) -> str:
         return _ROW.format(
@@ -71,7 +73,18 @@ def _why(alert: Alert) -> str:
         return f"{alert.basis.replace('_', '-')}: {evidence.fact_check.label}"
     if evidence and (dispute := evidence.dispute) and dispute.deny + dispute.query:
         return f"{dispute.deny} deny, {dispute.query} query"
-    return alert.reason or ("its wording" if alert.flagged else "")
+    return alert.reason or (_raised_by(evidence) if evidence and alert.flagged else "")
+
+
+def _raised_by(evidence: AlertEvidence) -> str:
+    """Each part that did at least half as much as the other."""
+    words = sum(span.weight for span in evidence.spans)
+    replies = sum(reply.weight for reply in evidence.replies)
+    if max(words, replies) < _SLIGHT_LOG_ODDS:
+        return "no one word or reply"
+    if words >= 2 * replies:
+        return "its wording"
+    return "its replies" if replies >= 2 * words else "its wording and replies"
 
 
 def duration(seconds: float) -> str:

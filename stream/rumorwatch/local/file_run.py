@@ -1,10 +1,11 @@
 """The pipeline over files, without Kafka."""
 
 import sys
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 
 from rumornet.cascade.forecast import SizeForecast
 from rumornet.cascade.graph import Cascade
+from rumornet.cascade.post import Post
 from rumorwatch.clocks import now_ms
 from rumorwatch.pipeline.alert import Alert
 from rumorwatch.pipeline.local import LocalPipeline, Score
@@ -13,6 +14,7 @@ from rumorwatch.sources.batch import Batch
 from rumorwatch.sources.tally import Tally
 from rumorwatch.stories.fact_check import FactCheck
 
+_POSTS_PER_STEP = 2000
 _REQUESTS_PER_BATCH = 1024
 
 
@@ -22,28 +24,55 @@ class FileRun:
     ) -> None:
         self.pipeline = LocalPipeline(rules, forecast, now_ms)
         self.pipeline.check(checks)
-        self._tally = Tally()
+        self.tally = Tally()
 
-    def alerts(self, batches: Iterable[Batch], score: Score) -> Generator[list[Alert], None, None]:
-        pipeline = self.pipeline
-        for batch in batches:
-            pipeline.add(self._tally.posts(batch))
-            if batch.may_pause or len(pipeline.requests) >= _REQUESTS_PER_BATCH:
-                yield pipeline.alerts(score)
-        self._end_input()
-        while pipeline.requests:
-            yield pipeline.alerts(score, _REQUESTS_PER_BATCH)
+    def alerts(
+        self, batches: Iterable[Batch], score: Score, *, may_be_empty: bool = False
+    ) -> Generator[list[Alert], None, None]:
+        """If a file breaks off, the error comes after the alerts of what was read."""
+        yield from self.add(batches, score)
+        self.pipeline.close()
+        yield from self.due(score)
+        if self.tally.records or not may_be_empty:
+            self._report()
+        self.tally.check_whole()
+
+    def add(self, batches: Iterable[Batch], score: Score) -> Iterator[list[Alert]]:
+        """Looks may be left due, to be scored with later ones."""
+        for posts, may_pause in self._steps(batches):
+            self.pipeline.add(posts)
+            if may_pause or len(self.pipeline.requests) >= _REQUESTS_PER_BATCH:
+                yield from self.due(score)
+
+    def due(self, score: Score) -> Iterator[list[Alert]]:
+        while self.pipeline.requests:
+            yield self.pipeline.alerts(score, _REQUESTS_PER_BATCH)
 
     @classmethod
     def cascades(cls, batches: Iterable[Batch]) -> Mapping[str, Cascade]:
         """Route the whole input, and score nothing."""
         run = cls(Rules(min_posts=sys.maxsize), SizeForecast([], [], [], [[[1.0]]]))
-        for batch in batches:
-            run.pipeline.add(run._tally.posts(batch))
-        run._end_input()
+        for posts, _ in run._steps(batches):
+            run.pipeline.add(posts)
+        run.pipeline.close()
+        run._report()
         return run.pipeline.cascades()
 
-    def _end_input(self) -> None:
-        self.pipeline.close()
-        self._tally.ignored += self.pipeline.ignored
-        self._tally.report(self.pipeline.accepted, self.pipeline.amended.total())
+    def _steps(self, batches: Iterable[Batch]) -> Iterator[tuple[list[Post], bool]]:
+        """A look sees all of its step's posts. Steps of one size give the same alerts whatever the
+        layout, the compression and the number of files."""
+        waiting: list[Post] = []
+        for batch in batches:
+            waiting += self.tally.posts(batch)
+            whole = len(waiting) - len(waiting) % _POSTS_PER_STEP
+            for start in range(0, whole, _POSTS_PER_STEP):
+                yield waiting[start : start + _POSTS_PER_STEP], False
+            del waiting[:whole]
+            if batch.may_pause:
+                yield waiting, True
+                waiting = []
+        yield waiting, False
+
+    def _report(self) -> None:
+        self.tally.ignored += self.pipeline.ignored
+        self.tally.report(self.pipeline.accepted, self.pipeline.amended.total())

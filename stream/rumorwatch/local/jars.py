@@ -10,6 +10,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from rumorwatch.errors import BrokerError
+from rumorwatch.local.output import writing
 
 KAFKA_VERSION = "4.1.2"
 _COPY_JARS = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
@@ -50,14 +51,19 @@ def kafka_classpath() -> str:
     folder = _folder()
     if not folder.is_dir():
         log.info("Fetching Apache Kafka %s into %s", KAFKA_VERSION, folder)
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder.parent) as work:
-            (Path(work) / "pom.xml").write_text(_POM)
-            command = ["mvn", "--batch-mode", "--quiet", _COPY_JARS, "-DoutputDirectory=jars"]
-            maven = subprocess.run(command, cwd=work, capture_output=True, text=True)
-            if maven.returncode:
-                cause = (maven.stdout + maven.stderr).strip().partition("\n")[0]
-                raise BrokerError(f"Maven could not fetch Apache Kafka: {cause}")
-            with suppress(OSError):  # another process got there first
-                (Path(work) / "jars").rename(folder)
+        with writing(folder.parent):
+            _fetch(folder)
     return str(folder / "*")
+
+
+def _fetch(folder: Path) -> None:
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent) as work:
+        (Path(work) / "pom.xml").write_text(_POM)
+        command = ["mvn", "--batch-mode", "--quiet", _COPY_JARS, "-DoutputDirectory=jars"]
+        maven = subprocess.run(command, cwd=work, capture_output=True, text=True)
+        if maven.returncode:
+            cause = (maven.stdout + maven.stderr).strip().partition("\n")[0]
+            raise BrokerError(f"Maven could not fetch Apache Kafka: {cause}")
+        with suppress(OSError):  # another process got there first
+            (Path(work) / "jars").rename(folder)

@@ -19,6 +19,7 @@ from rumornet.corpora.posts import (
 from rumorwatch.errors import InputError
 from rumorwatch.local.file_run import FileRun
 from rumorwatch.sources.checks import LabelMap, standing_labels
+from rumorwatch.sources.columns import Columns
 from rumorwatch.sources.inputs import read_sources
 from rumorwatch.sources.sheets import read_sheet
 
@@ -26,23 +27,28 @@ log = logging.getLogger(__name__)
 
 
 def read_labelled(
-    sources: Sequence[Path], labels: Path | None, label_map: LabelMap, part: Part
+    sources: Sequence[Path],
+    labels: Path | None,
+    label_map: LabelMap,
+    part: Part,
+    columns: Columns | None = None,
 ) -> list[LabelledCascade]:
     """Whatever is not a corpus is events, which `labels` labels, or else a sheet.
 
     `part` is what to take of a folder of lone posts.
     """
+    columns = columns or Columns()
     corpora = [source for source in sources if is_corpus(source)]
     lone = [source for source in sources if is_posts(source)]
     own = [source for source in sources if source not in (*corpora, *lone)]
     if labels and not own:
         raise InputError("--labels needs a file of events; a corpus has its own labels")
     if labels:
-        cascades = _label_events(own, labels, label_map)
+        cascades = _label_events(own, labels, label_map, columns)
     elif folder := next((source for source in own if source.is_dir()), None):
         raise InputError(f"{folder} is not an unpacked corpus, and events need --labels FILE")
     else:
-        cascades = [cascade for sheet in own for cascade in read_sheet(sheet, label_map)]
+        cascades = [cascade for sheet in own for cascade in read_sheet(sheet, label_map, columns)]
     cascades += [cascade for corpus in corpora for cascade in read_corpus(corpus)]
     for folder in lone:
         cascades = with_crawled_replies(cascades, folder) + read_lone_posts(folder, part)
@@ -50,10 +56,12 @@ def read_labelled(
     return cascades
 
 
-def _label_events(events: Sequence[Path], path: Path, label_map: LabelMap) -> list[LabelledCascade]:
-    if not (labels := standing_labels(path, label_map)):
+def _label_events(
+    events: Sequence[Path], path: Path, label_map: LabelMap, columns: Columns
+) -> list[LabelledCascade]:
+    if not (labels := standing_labels(path, label_map, columns)):
         raise InputError(f"no label in {path} has a cascade_id")
-    cascades = FileRun.cascades(read_sources(events, but=[path]))
+    cascades = FileRun.cascades(read_sources(events, [path], columns))
     labelled, unmatched = [], []
     for cascade_id, (check, story, _) in labels.items():
         cascade = cascades.get(cascade_id)

@@ -1,6 +1,7 @@
 """A file of fact-checks or labels. Of two rows with one key, the later stands."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -9,6 +10,8 @@ from msgspec.structs import replace
 from rumorwatch.errors import InputError
 from rumorwatch.formats import feedback
 from rumorwatch.formats.errors import Rejected
+from rumorwatch.sources.batch import Batch, printable
+from rumorwatch.sources.columns import CHECKS, Columns
 from rumorwatch.sources.reader import read_file
 from rumorwatch.stories.fact_check import FactCheck, Label
 
@@ -23,7 +26,15 @@ class CheckRow(NamedTuple):
     record: bytes
 
 
-def read_checks(path: Path, label_map: LabelMap | None = None) -> list[CheckRow]:
+def read_checks(
+    path: Path, label_map: LabelMap | None = None, columns: Columns | None = None
+) -> list[CheckRow]:
+    if not (rows := checks_in(read_file(path, CHECKS, columns or Columns()), label_map)):
+        raise InputError(f"{path} has no labels")
+    return rows
+
+
+def checks_in(batches: Iterable[Batch], label_map: LabelMap | None = None) -> list[CheckRow]:
     def parse(record: bytes, position: int) -> CheckRow:
         fields = feedback.parse(record)
         if label_map is not None and fields.label is not None:
@@ -31,14 +42,14 @@ def read_checks(path: Path, label_map: LabelMap | None = None) -> list[CheckRow]
         check = feedback.to_check(fields, (0, 0, position))
         return CheckRow(check, None if fields.story is None else str(fields.story), record)
 
-    if not (rows := list(labelled_rows(path, parse))):
-        raise InputError(f"{path} has no labels")
-    return rows
+    return list(labelled_rows(batches, parse))
 
 
-def standing_labels(path: Path, label_map: LabelMap | None = None) -> dict[str, CheckRow]:
+def standing_labels(
+    path: Path, label_map: LabelMap | None = None, columns: Columns | None = None
+) -> dict[str, CheckRow]:
     """By cascade, the latest check that has not been withdrawn."""
-    latest = {row.check.key: row for row in read_checks(path, label_map)}
+    latest = {row.check.key: row for row in read_checks(path, label_map, columns)}
     in_order = sorted(latest.values(), key=lambda row: row.check.version)
     return {row.check.cascade_id: row for row in in_order if row.check.cascade_id}
 
@@ -51,17 +62,18 @@ def mapped_label(spelling: str | int, label_map: LabelMap) -> Label:
         raise ValueError(f"{error}, or say which it means with --map-label") from None
 
 
-def labelled_rows(path: Path, parse: Callable[[bytes, int], Row]) -> Iterator[Row]:
+def labelled_rows(batches: Iterable[Batch], parse: Callable[[bytes, int], Row]) -> Iterator[Row]:
     """People's findings are few and dear, so one bad row stops the run."""
-    lines = (line for batch in read_file(path, "label") for line in batch.lines)
-    for position, line in enumerate(lines):
-        try:
-            if line.problem:
-                raise line.problem
-            yield parse(line.value, position)
-        except (Rejected, ValueError) as error:
-            no_table = (
-                not position and isinstance(error, Rejected) and error.reason == "invalid_json"
-            )
-            hint = "; a table needs a header row with the column label" if no_table else ""
-            raise InputError(f"{path}, line {line.number}: {error}{hint}") from None
+    positions = count()
+    for batch in batches:
+        for line in batch.lines:
+            try:
+                if line.problem:
+                    raise line.problem
+                yield parse(line.value, next(positions))
+            except (Rejected, ValueError) as error:
+                raise InputError(
+                    printable(f"{batch.origin}, line {line.number}: {error}")
+                ) from None
+        if batch.failure:
+            raise InputError(printable(batch.failure))

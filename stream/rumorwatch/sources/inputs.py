@@ -8,34 +8,45 @@ from pathlib import Path
 from rumornet.cascade.post import Post
 from rumornet.corpora import is_corpus, read_corpus
 from rumorwatch import formats
-from rumorwatch.errors import InputError
 from rumorwatch.formats import native
 from rumorwatch.formats.errors import Ignored, Rejected
 from rumorwatch.sources.batch import Batch, Line
+from rumorwatch.sources.columns import EVENTS, Columns
+from rumorwatch.sources.containers import passed_over
 from rumorwatch.sources.reader import read_file
 
 _CORPUS_BATCH = 2000
 _CORPUS_STAGGER_MS = 60_000
 
 
-def read_sources(paths: Iterable[Path], but: Collection[Path | None] = ()) -> Iterator[Batch]:
+def read_sources(
+    paths: Iterable[Path], but: Collection[Path | None] = (), columns: Columns | None = None
+) -> Iterator[Batch]:
     """`but` is files that may lie in a folder of events, and are not events."""
-    others = {path.resolve() for path in but if path}
+    others, columns = {path.resolve() for path in but if path}, columns or Columns()
     for path in paths:
         if not path.is_dir():
-            yield from read_file(path)
+            yield from read_file(path, EVENTS, columns)
         elif is_corpus(path):
             yield from replay_cascades([cascade.posts for cascade in read_corpus(path)], str(path))
         elif files := [file for file in _files_in(path) if file.resolve() not in others]:
             for file in files:
-                yield from read_file(file)
+                yield from read_file(file, EVENTS, columns)
         else:
-            raise InputError(f"{path} has no files of events, and is not an unpacked corpus")
+            failure = f"{path} has no files of events, and is not an unpacked corpus"
+            yield Batch(str(path), [], failure=failure)
+    yield from unmet_columns(columns)
+
+
+def unmet_columns(columns: Columns) -> Iterator[Batch]:
+    """A mistyped --column would otherwise do nothing, without a word."""
+    for choice in columns.unmet():
+        yield Batch("", [], failure=f"--column {choice}: the input has no such column or key")
 
 
 def _files_in(folder: Path) -> Iterator[Path]:
     for path in sorted(folder.iterdir()):
-        if path.name.startswith((".", "_")) or path.suffix == ".md":
+        if passed_over(path.name):
             continue
         if path.is_file():
             yield path
@@ -69,11 +80,11 @@ def paced(batches: Iterable[Batch], speed: float | None) -> Iterator[Batch]:
                 first_ms, began = start = start or (replay_ms, time.monotonic())
                 wake = began + (replay_ms - first_ms) / 1000 / speed
                 if wake > time.monotonic():
-                    yield Batch(batch.origin, due, may_pause=True)
+                    yield batch._replace(lines=due, may_pause=True, failure=None)
                     due = []
                     time.sleep(max(wake - time.monotonic(), 0))
             due.append(line)
-        yield Batch(batch.origin, due, may_pause=True)
+        yield batch._replace(lines=due, may_pause=True)
 
 
 def _replay_ms(line: Line) -> int | None:

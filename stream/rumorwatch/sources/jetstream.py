@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import UTC, datetime
 from functools import partial
 from http import HTTPStatus
 from pathlib import Path
@@ -20,6 +21,8 @@ from rumorwatch.sources.batch import Batch, Line
 _BATCH_S = 0.1
 _LONGEST_WAIT_S = 30.0
 _OVERLAP_US = 2_000_000  # version 1's times are not quite in order; the worker drops repeats
+_QUIET_US = 60_000_000
+_FIRST_TIME_CURSOR = 10**15  # a lower cursor is a sequence number
 _PASSING = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
 
 log = logging.getLogger(__name__)
@@ -27,6 +30,8 @@ log = logging.getLogger(__name__)
 
 class _Payload(msgspec.Struct):
     seq: int | None = None
+    name: str | None = None
+    message: str | None = None
 
 
 class _Frame(msgspec.Struct):
@@ -37,13 +42,20 @@ class _Frame(msgspec.Struct):
 def follow_jetstream(url: str, cursor_file: Path) -> Iterator[Batch]:
     """Endless. The cursor is saved only once a batch's records have been delivered."""
     origin = urlsplit(url).hostname or "Jetstream"
-    cursor = _saved(cursor_file)
+    query = parse_qsl(urlsplit(url).query)
+    kinds = [value for name, value in query if name == "kinds"]
+    if kinds and "account" not in kinds:
+        log.warning("Without kinds=account in the URL, deleted accounts' posts are not erased")
+    asked = [int(value) for name, value in query if name == "cursor" and value.isdecimal()]
+    cursor = _saved(cursor_file) or next(iter(asked), None)
     wait_s, number = 0.5, 0
     while True:
         try:
             with connect(_resuming(url, cursor), max_size=MAX_RECORD_BYTES) as connection:
                 log.info("Following %s%s", origin, f" from cursor {cursor}" if cursor else "")
-                for frames in _batches(connection):
+                for turn, frames in enumerate(_batches(connection)):
+                    if not turn:
+                        _report_gap(origin, cursor, _parsed(frames[0]))
                     cursor = next(filter(None, map(_cursor, reversed(frames))), cursor)
                     lines = [Line(at, frame) for at, frame in enumerate(frames, number + 1)]
                     number, wait_s = number + len(frames), 0.5
@@ -75,11 +87,35 @@ def _check_passing(error: InvalidStatus, origin: str, cursor_file: Path) -> None
         raise InputError(f"{origin} refused with HTTP {status}: {body!r}{remedy}")
 
 
-def _cursor(value: bytes) -> int | None:
+def _report_gap(origin: str, cursor: int | None, first: _Frame) -> None:
+    """Given a time that it no longer has, Jetstream starts from its oldest event.
+
+    Version 2 says so. Version 1 does not, but it would have begun with events that we have had.
+    """
+    lost = "Posts, deletes and erased accounts in between are missing"
+    if first.payload and first.payload.name == "OutdatedCursor":
+        detail = (first.payload.message or "")[:200]
+        log.warning("Gap: %s no longer has cursor %s (%r). %s", origin, cursor, detail, lost)
+    elif cursor and cursor >= _FIRST_TIME_CURSOR and (first.time_us or 0) > cursor + _QUIET_US:
+        start, end = _when(cursor), _when(first.time_us or 0)
+        log.warning("Gap: %s was asked for %s, and began at %s. %s", origin, start, end, lost)
+
+
+def _when(time_us: int) -> str:
+    with suppress(ValueError, OverflowError, OSError):
+        return datetime.fromtimestamp(time_us // 10**6, UTC).isoformat()
+    return str(time_us)
+
+
+def _parsed(value: bytes) -> _Frame:
     try:
-        frame = msgspec.json.decode(value, type=_Frame)
+        return msgspec.json.decode(value, type=_Frame)
     except (ValueError, RecursionError):
-        return None
+        return _Frame()
+
+
+def _cursor(value: bytes) -> int | None:
+    frame = _parsed(value)
     return frame.payload.seq if frame.payload else frame.time_us and frame.time_us - _OVERLAP_US
 
 
@@ -101,5 +137,8 @@ def _saved(path: Path) -> int | None:
 
 def _save(path: Path, cursor: int | None) -> None:
     if cursor is not None:
-        path.with_suffix(".part").write_text(str(cursor))
-        path.with_suffix(".part").replace(path)
+        try:
+            path.with_suffix(".part").write_text(str(cursor))
+            path.with_suffix(".part").replace(path)
+        except OSError as error:
+            raise InputError(f"cannot save the cursor in {path}: {error.strerror}") from error

@@ -1,27 +1,59 @@
-"""Cutting JSON into records without parsing it, so that a bad record costs no other."""
+"""Cutting JSON into records without parsing it, so that a bad record costs no other.
+
+Of a record over the limit, only enough is kept for it to be refused.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from rumorwatch.formats import MAX_RECORD_BYTES
 from rumorwatch.sources.batch import Line
+from rumorwatch.sources.containers import READ_BYTES
 
-_TO_BRACKET = re.compile(rb'(?:[^"{}\[\]]++|"(?:[^"\\\n]++|\\.)*+["\n])*+([{}\[\]])')
-_BETWEEN = re.compile(rb"[\s,\[\]]*+")
+_IN_STRING = rb'(?:[^"\\\n]++|\\.)*+'
+# To the next bracket, or else to the end: which may be in a string, and just after a backslash.
+_TO_BRACKET = re.compile(
+    rb'(?s)(?:[^"{}\[\]]++|"%s["\n])*+(?:([{}\[\]])|(")%s(\\?))?' % (_IN_STRING, _IN_STRING)
+)
+_BETWEEN = re.compile(rb"[\s,;\[\]]*+")
+_JOINT = re.compile(rb"\}[ \t\r]*+\{")
 
 
 def by_line(chunks: Iterable[bytes]) -> Iterator[list[Line]]:
-    number, unfinished = 1, bytearray()
-    for chunk in chunks:
+    """A line may have several objects back to back, as joining two files leaves them."""
+    number, unfinished, rest_of_file = 1, bytearray(), iter(chunks)
+    for chunk in rest_of_file:
         *values, rest = chunk.split(b"\n")
         if values:
             values[0], unfinished = bytes(unfinished) + values[0], bytearray()
-        if len(unfinished) <= MAX_RECORD_BYTES:  # which is enough for it to be refused
+            lines = [Line(at, value) for at, value in enumerate(values, number) if value.strip()]
+            yield _apart(lines) if _JOINT.search(chunk) or _JOINT.search(values[0]) else lines
+            number += len(values)
+        if len(unfinished) <= MAX_RECORD_BYTES:
             unfinished += rest
-        yield [Line(at, value) for at, value in enumerate(values, number) if value.strip()]
-        number += len(values)
+            if len(unfinished) > MAX_RECORD_BYTES and _is_joined(unfinished):
+                pieces = (
+                    unfinished[at : at + READ_BYTES] for at in range(0, len(unfinished), READ_BYTES)
+                )
+                yield from by_object(chain(map(bytes, pieces), rest_of_file), number)
+                return
     if unfinished.strip():
-        yield [Line(number, bytes(unfinished))]
+        yield _apart([Line(number, bytes(unfinished))])
+
+
+def _is_joined(value: bytes | bytearray) -> bool:
+    return value.lstrip().startswith(b"{") and _JOINT.search(value) is not None
+
+
+def _apart(lines: list[Line]) -> list[Line]:
+    found: list[Line] = []
+    for line in lines:
+        if _is_joined(line.value):
+            found += chain.from_iterable(by_object([line.value], line.number))
+        else:
+            found.append(line)
+    return found
 
 
 def by_event(chunks: Iterable[bytes]) -> Iterator[list[Line]]:
@@ -31,40 +63,40 @@ def by_event(chunks: Iterable[bytes]) -> Iterator[list[Line]]:
         records = []
         for line in lines:
             if line.value.startswith(b"event:"):
-                event = line.value
+                event = line.value[:100]
             else:
                 joined = line.value.startswith(b"data:")
                 records.append(Line(line.number, event + b"\n" + line.value) if joined else line)
         yield records
 
 
-def by_object(chunks: Iterable[bytes]) -> Iterator[list[Line]]:
-    """The objects of a JSON array, or indented objects one after another."""
-    buffer, number = b"", 1
-    scanned = depth = 0
+def by_object(chunks: Iterable[bytes], number: int = 1) -> Iterator[list[Line]]:
+    """The objects of a JSON array, or objects one after another. Each byte is scanned once."""
+    held, first, depth = bytearray(), number, 0
+    reopening = b""  # puts the scan back inside the string that the last chunk ended in
     for chunk in chunks:
-        buffer += chunk
-        lines, start = [], 0
-        while True:
-            if not depth and (gap := _BETWEEN.match(buffer, start)):
-                number += buffer.count(b"\n", start, gap.end())
+        data, lines = reopening + chunk, []
+        scanned, start, reopening = 0, len(reopening), b""
+        while scanned < len(data):
+            if not depth and not held and (gap := _BETWEEN.match(data, start)):
+                first = number = number + data.count(b"\n", start, gap.end())
                 start = scanned = gap.end()
-            if not (bracket := _TO_BRACKET.match(buffer, scanned)):
+            found = _TO_BRACKET.match(data, scanned)
+            if not found or not found[1]:
+                reopening = found[2] + found[3] if found and found[2] else b""
                 break
-            scanned = bracket.end()
-            if depth or bracket.start(1) == start:
-                depth += 1 if bracket[1] in b"{[" else -1
+            scanned = found.end()
+            if depth or (not held and found.start(1) == start):
+                depth += 1 if found[1] in b"{[" else -1
             else:
                 scanned -= 1  # what comes before the bracket is no object, and will be rejected
             if depth <= 0:
-                lines.append(Line(number, buffer[start:scanned] or buffer[start : start + 1]))
-                number += buffer.count(b"\n", start, scanned)
-                start, depth = max(scanned, start + 1), 0
-        buffer, scanned = buffer[start:], scanned - start
+                lines.append(Line(first, bytes(held) + data[start:scanned]))
+                number += data.count(b"\n", start, scanned)
+                held, start, depth = bytearray(), scanned, 0
+        if len(held) <= MAX_RECORD_BYTES:
+            held += data[start:]
+        number += data.count(b"\n", start)
         yield lines
-        if len(buffer) > MAX_RECORD_BYTES:
-            yield [Line(number, buffer)]
-            number += buffer.count(b"\n")
-            buffer, scanned, depth = b"", 0, 0
-    if buffer.strip():
-        yield [Line(number, buffer)]
+    if held.strip():
+        yield [Line(first, bytes(held))]
