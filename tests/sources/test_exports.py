@@ -3,13 +3,14 @@
 import csv
 import io
 import json
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from rumorwatch.errors import InputError
-from rumorwatch.formats import decode
+from rumorwatch.formats import decode, names
 from rumorwatch.formats.errors import Rejected
 from rumorwatch.local.file_run import FileRun
 from rumorwatch.sources.checks import read_checks
@@ -70,7 +71,7 @@ ROWS = [
         None,
         None,
     ),
-    ({"Tweet Id": 2, "Datetime": TEN, "Text": "a", "User ID": 9}, "post", None, None),
+    ({"Tweet Id": 2, "Datetime": TEN, "Text": "a", "User ID": 9, "meta": 1}, "post", None, None),
     (
         {"id": " 2 ", "parent_id": " 1.0", "root_id": "NaN", "kind": " Reply", "text": "a"}
         | {"created_at": f" {TEN} ", "author_id": 9.0, "edit_id": "", "expected_size": ""},
@@ -146,6 +147,15 @@ def test_column_reaches_into_nested_json_and_spares_notices(tmp_path):
     post, delete = read(tmp_path, as_lines(rows), text="en.text")
     assert (post.kind, post.parent_id, post.text, post.author) == ("quote", "1", "a", "9")
     assert delete.kind == "delete"
+    tweet = {"id": "2", "en": "a", "referenced_tweets": [{"type": "replied_to", "id": "1"}]}
+    (post,) = read(tmp_path, as_lines([tweet]), text="en")
+    assert (post.kind, post.parent_id, post.text) == ("reply", "1", "a")
+
+
+@both_layouts
+def test_a_file_may_hold_only_accounts_to_delete(tmp_path, write):
+    (post,) = read(tmp_path, write([{"kind": "delete", "author_id": 9}]))
+    assert (post.id, post.kind) == ("9", "delete_account")
 
 
 @both_layouts
@@ -207,3 +217,8 @@ def test_sample_exports(name):
     assert len(cascades) == sum(post.kind == "post" for post in posts)
     assert all(post.text or post.kind == "retweet" for post in posts)
     assert all(post.dated for post in posts) or name.startswith("31")
+
+
+def test_the_manual_lists_every_usual_name():
+    manual = (Path(__file__).parents[2] / "docs/files.md").read_text().lower()
+    assert not [name for name in names.SPELLINGS.values() if f"`{name.lower()}`" not in manual]

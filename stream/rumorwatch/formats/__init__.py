@@ -27,7 +27,7 @@ __all__ = ["MAX_RECORD_BYTES", "decode", "gaps", "reader_of", "too_large"]
 MAX_RECORD_BYTES = 16_000_000
 _MAX_DETAIL_CHARS = 200
 
-_FORMATS = (twitter_v1, x_compliance, bluesky, mastodon, x_v2, connect, bluesky_views, rows)
+_FORMATS = (twitter_v1, x_compliance, bluesky, mastodon, x_v2, bluesky_views, rows)
 _exact_event = msgspec.json.Decoder(native.ExactEvent).decode
 
 
@@ -51,7 +51,9 @@ def too_large() -> Rejected:
 
 
 def reader_of(record: dict[str, Any]) -> ModuleType | None:
-    for reader in (rows,) if rows.names_an_edge(record) else _FORMATS:
+    if rows.names_an_edge(record):
+        return rows
+    for reader in (connect, rows) if rows.renames_its_id(record) else _FORMATS:
         if reader.recognizes(record):
             return reader
     return None

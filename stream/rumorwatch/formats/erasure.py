@@ -18,29 +18,31 @@ def without_erased(read: Reading) -> Generator[Post, None, None]:
     deleted: set[str] = set()
     first_ids: dict[str, str] = {}
     accounts: dict[str | int | None, tuple[int, int]] = {}
-    for arrived_ms, post in read():
-        if post.kind == "delete":
-            deleted.add(post.id)
-        elif post.kind == "edit" and post.parent_id:
-            first_ids[post.id] = post.parent_id
-        elif post.kind == "delete_account":
-            before = accounts.get(post.id, (post.created_ms, arrived_ms))
-            accounts[post.id] = max(before[0], post.created_ms), max(before[1], arrived_ms)
+    with closing(read()) as stream:
+        for arrived_ms, post in stream:
+            if post.kind == "delete":
+                deleted.add(post.id)
+            elif post.kind == "edit" and post.parent_id:
+                first_ids[post.id] = post.parent_id
+            elif post.kind == "delete_account":
+                before = accounts.get(post.id, (post.created_ms, arrived_ms))
+                accounts[post.id] = max(before[0], post.created_ms), max(before[1], arrived_ms)
 
-    def first_id(post: Post) -> str:
-        named = first_ids.get(post.id, post.id)
-        return first_ids.get(named, named)
+    def first_id(post_id: str) -> str:
+        named = first_ids.get(post_id, post_id)
+        return first_ids.get(named, named)  # an edit may name an earlier edit
 
-    deleted |= {first_id(posts.delete(post_id)) for post_id in deleted}
+    deleted |= set(map(first_id, deleted))
     with_account: set[str] = set()
-    for arrived_ms, post in read() if accounts else ():
-        # An account can come back. A post is spared only if it was both made and sent after that.
-        erased = accounts.get(post.author)
-        if erased and (post.created_ms <= erased[0] or arrived_ms <= erased[1]):
-            with_account.add(first_id(post))
+    with closing(read()) as stream:
+        for arrived_ms, post in stream if accounts else ():
+            # An account can come back. A post is spared only if both made and sent after that.
+            erased = accounts.get(post.author)
+            if erased and (post.created_ms <= erased[0] or arrived_ms <= erased[1]):
+                with_account.add(first_id(post.id))
     with closing(read()) as stream:
         for _, post in stream:
-            if (post_id := first_id(post)) in deleted or post_id in with_account:
+            if (post_id := first_id(post.id)) in deleted or post_id in with_account:
                 post.text = ""
             yield post
     yield from map(posts.delete, sorted(with_account - deleted))

@@ -21,10 +21,13 @@ Id = str | int
 
 
 def checked_id(value: Id | float) -> str:
-    text = str(value).strip()
+    text = str(value)
+    if text.isdecimal() and len(text) <= MAX_ID_CHARS:
+        return text
+    text = text.strip()
     if len(text) > MAX_ID_CHARS:
         raise Rejected("too_large", f"an id is over {MAX_ID_CHARS} characters")
-    if text.isdecimal():
+    if text.isdecimal() or (text >= "A" and "\0" not in text):  # it starts as no number does
         return text
     if not text or "\0" in text:
         raise ValueError("an id is empty, or has a NUL")
@@ -44,8 +47,12 @@ def is_null(value: object) -> bool:
 def ancestor_id(value: Id | float, own_id: str) -> str | None:
     """None if it names no other post: producers often give a source as its own root or parent."""
     text = str(value)
-    if not text.isdecimal() or len(text) > MAX_ID_CHARS:
-        if text.strip().lower() in NULLS:
+    if text.isdecimal() and len(text) <= MAX_ID_CHARS:
+        return None if text == own_id else text
+    text = text.strip()
+    # This runs for every post, so what can be no null, float or `t1_` passes with no call.
+    if not (4 < len(text) <= MAX_ID_CHARS and text >= "A" and text[2] != "_" and "\0" not in text):
+        if text.lower() in NULLS:
             return None
         text = checked_id(value)
         if text.startswith(_REDDIT_TYPES) and not own_id.startswith(_REDDIT_TYPES):
@@ -55,10 +62,12 @@ def ancestor_id(value: Id | float, own_id: str) -> str | None:
 
 def account_id(value: object) -> str | None:
     """An author is optional, so one that cannot be read does not cost the post."""
-    if isinstance(value, bool) or not isinstance(value, str | int | float):
+    if type(value) is str and len(value) <= MAX_ID_CHARS and value.isdecimal():
+        return value
+    if type(value) not in (str, int, float):
         return None
     try:
-        text = checked_id(value)
+        text = checked_id(str(value))
     except (Rejected, ValueError):
         return None
     return None if text.lower() in NULLS or text == "[deleted]" else text

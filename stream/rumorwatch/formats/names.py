@@ -53,7 +53,8 @@ _AN_EDGE = re.compile(
 )
 _NO_EDGE = re.compile(
     "count|user|name|author|account|setting|date|time|created|text|body|metric|lang|type|total"
-    "|label|^(is|has|n|no|num)(?=re|qu)|^num|(repl(y|ies)|retweets?|reposts?|quotes?)$"
+    "|label|whitelist"
+    "|^(is|has|n|no|num)(?=re|qu)|^num|(repl(y|ies)|retweets?|reposts?|quotes?)$"
 )
 
 Source = tuple[str, str | None]
@@ -76,7 +77,7 @@ _PATHS = {
 
 
 @lru_cache(maxsize=256)
-def _sources(keys: tuple[str, ...]) -> dict[str, list[Source]]:
+def _plan(keys: tuple[str, ...]) -> tuple[dict[str, list[Source]], bool]:
     """A file's records share a few sets of keys, so the table is searched once for each."""
     own = {letters(key): key for key in reversed(keys)}
     own |= {letters(key): key for key in keys if key in FIELD_OF}
@@ -89,14 +90,19 @@ def _sources(keys: tuple[str, ...]) -> dict[str, list[Source]]:
                 found.setdefault(role, []).append((own[outer], inner))
     if "id" in found:  # beside `id`, a `post_id` is some other post's
         del found["id"][1:]
-    return found
+    ours = (key == role == FIELD_OF[role] for role, places in found.items() for key, _ in places)
+    return found, "id" in found and all(ours)
+
+
+def plan(record: Mapping[str, Any]) -> tuple[dict[str, list[Source]], bool]:
+    """By role, where a record with these keys may hold it; and whether all are our own names."""
+    keys = tuple(record)
+    small = len("".join(keys)) < 10_000  # the cache must not hold a stream's largest records
+    return _plan(keys) if small else _plan.__wrapped__(keys)
 
 
 def sources(record: Mapping[str, Any]) -> dict[str, list[Source]]:
-    """By role, where a record with these keys may hold it."""
-    keys = tuple(record)
-    small = sum(map(len, keys)) < 10_000  # the cache must not hold a stream's largest records
-    return _sources(keys) if small else _sources.__wrapped__(keys)
+    return plan(record)[0]
 
 
 def values(record: Mapping[str, Any], found: Mapping[str, list[Source]]) -> dict[str, Any]:

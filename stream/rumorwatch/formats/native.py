@@ -36,21 +36,28 @@ PUBLISHED = Annotated[
 
 
 def to_post(event: Event, default_ms: int) -> Post:
-    kind, own_id, author = event.kind or "post", event.id, event.author_id
+    kind, own_id, time = event.kind or "post", event.id, event.created_at
     if kind == "delete" and own_id is not None:
         return posts.delete(own_id)
-    dated = event.created_at is not None
-    at_ms = default_ms if event.created_at is None else epoch_ms(event.created_at)
-    if kind == "delete" and author is not None and not is_null(author):
-        return posts.delete_account(author, at_ms, dated)
+    at_ms = default_ms if time is None else epoch_ms(time)
     if own_id is None or kind == "delete":
-        raise ValueError("its `id` is empty")
+        if kind != "delete" or event.author_id is None or is_null(event.author_id):
+            raise ValueError("its `id` is empty")
+        return posts.delete_account(event.author_id, at_ms, time is not None)
     if kind == "edit":
         edit_id = None if is_null(event.edit_id) else event.edit_id
-        return posts.edit(own_id, at_ms, event.text, edit_id, author, dated)
-    size = round(event.expected_size) if event.expected_size else None  # pandas writes 90.0
-    parent, root = event.parent_id, event.root_id
-    return posts.post(own_id, at_ms, kind, parent, event.text, root, size, author, dated)
+        return posts.edit(own_id, at_ms, event.text, edit_id, event.author_id, time is not None)
+    return posts.post(
+        own_id,
+        at_ms,
+        kind,
+        event.parent_id,
+        event.text,
+        event.root_id,
+        round(event.expected_size) if event.expected_size else None,  # pandas writes 90.0
+        event.author_id,
+        time is not None,
+    )
 
 
 def encode(post: Post) -> bytes:

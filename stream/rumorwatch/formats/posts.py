@@ -36,7 +36,7 @@ def post(
         return Post(post_id, created_ms, "post", None, text, None, expected_size, by, dated)
     if kind == "retweet":  # its text is a copy of its parent's
         return Post(post_id, created_ms, kind, parent_id, "", root_id, None, by, dated)
-    text = kept_text(text)
+    text = kept_text(text) if text else ""
     if kind == "post":
         kind = "reply" if text else "retweet"
     return Post(post_id, created_ms, kind, parent_id, text, root_id, None, by, dated)

@@ -36,8 +36,18 @@ def names_an_edge(record: dict[str, Any]) -> bool:
     return "parent_id" in record or "root_id" in record
 
 
+def renames_its_id(record: dict[str, Any]) -> bool:
+    """A record with no `id` may be a platform's notice, but not if it has a `tweet_id`."""
+    return "id" not in record and "id_str" not in record and "id" in names.sources(record)
+
+
 def decode(record: dict[str, Any], default_ms: int) -> list[Post]:
-    found = names.sources(record)
+    found, ours = names.plan(record)
+    if ours:
+        try:
+            return [native.to_post(msgspec.convert(record, native.Event), default_ms)]
+        except ValueError:
+            pass  # it needs mending, or the message that mending gives
     row = names.values(record, found)
     if str(row.get("visibility")).strip().lower() in ("private", "direct"):
         raise Ignored("private")

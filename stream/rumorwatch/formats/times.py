@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from rumornet.cascade.twitter_status import parse_time
 
 # As seconds this is the year 5138, and as milliseconds 1973, so the size tells the unit.
-_LARGEST_SECONDS = 10**11
+_LARGEST_SECONDS = 1e11
 _LONGEST_SPELLING = 64
 _YEAR_FIRST = re.compile(r"\d{4}\D")
 _DOTTED = re.compile(r"\d\d?\.\d\d?\.\d{4}")
@@ -30,10 +30,12 @@ def epoch_ms(value: str | float) -> int:
 def _from_text(text: str) -> int:
     if len(text) > _LONGEST_SPELLING:
         raise ValueError(_UNREADABLE)
-    if text[5:6] in ".," and _DAY_NUMBER.fullmatch(text):
-        raise ValueError(f"created_at {text} is a spreadsheet's day number; format it as a date")
-    if text.replace(".", "", 1).isdecimal():
-        return epoch_ms(float(text))
+    if text[4:5] != "-":  # which spares ISO 8601, the usual case, these two checks
+        if _DAY_NUMBER.fullmatch(text):
+            cause = f"created_at {text} is a spreadsheet's day number; format it as a date"
+            raise ValueError(cause)
+        if text.replace(".", "", 1).isdecimal():
+            return epoch_ms(float(text))
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import msgspec
 
-from rumorwatch.formats import MAX_RECORD_BYTES, connect, names
-from rumorwatch.formats.errors import Rejected
+from rumornet.cascade.post import Kind
+from rumorwatch.formats import MAX_RECORD_BYTES, connect, decode, names, native, reader_of, rows
+from rumorwatch.formats.errors import Ignored, Rejected
 from rumorwatch.formats.feedback import Feedback
 from rumorwatch.formats.json_text import parse_json
-from rumorwatch.formats.native import Event
 from rumorwatch.sources.batch import Line
 
 _ABSENT = object()
@@ -39,7 +39,7 @@ def _subject(key: str, fields: Sequence[str], with_usual_names: Iterable[str]) -
     return Subject(key, fields, names.spellings(reversed(field_of)), field_of)
 
 
-EVENTS = _subject("id", Event.__struct_fields__, names.NAMES)
+EVENTS = _subject("id", native.Event.__struct_fields__, names.NAMES)
 CHECKS = _subject("label", [f for f in Feedback.__struct_fields__ if f != "schema"], ())
 SHEET = _subject("label", ("label", "story", "text", "created_at"), ("text", "created_at"))
 FIELDS = tuple(dict.fromkeys([*EVENTS.fields, *CHECKS.fields, *SHEET.fields]))
@@ -81,7 +81,9 @@ class Columns:
                     read.setdefault(usual, at)
             elif subject is EVENTS and "parent_id" not in own and names.looks_like_a_parent(cell):
                 read.setdefault(cell, at)  # so that its values can be looked at, and warned of
-        if subject.key not in map(subject.field_of.get, read):
+        fields = [subject.field_of.get(name) for name in read]
+        of_accounts = {"kind", "author_id"} <= {*fields} and len(read) == len(cells)
+        if subject.key not in fields and not of_accounts:
             return None
         self._met.update(own)
         return [(at, name) for name, at in read.items()]
@@ -107,19 +109,27 @@ class Columns:
         if not (own := {field: value for field, value in found.items() if value is not _ABSENT}):
             return None
         self._met.update(own)
-        if subject is CHECKS:
-            return {key: value for key, value in record.items() if key not in chosen.values()} | own
-        # Only flat fields are kept, or a platform's decoder would read the record in its own way.
-        places = names.sources(record)
-        if subject is EVENTS and "id" not in own and "id" not in places:
+        if subject is EVENTS and reader_of(record) not in (rows, None):
+            if not (record := _as_native(record)):
+                return None
+        elif subject is EVENTS and "id" not in own and not rows.recognizes(record):
             return None
-        kept = {field: record[field] for field in subject.fields if field in record}
-        for role, sources in places.items():
-            for key, inner in sources if names.FIELD_OF[role] not in own else ():
-                path = f"{key}.{inner}" if inner else key
-                if path not in chosen.values() and (value := _at(record, path)) is not _ABSENT:
-                    kept[path] = value
-        return kept | own
+        replaced = {*chosen.values()}
+        for role, places in names.sources(record).items() if subject is not CHECKS else ():
+            if names.FIELD_OF[role] in own:
+                replaced.update(key for key, _ in places)
+        kept = {key: value for key, value in record.items() if key not in replaced}
+        # A `root_id` marks it as ours, whichever platform's names are left in it.
+        return ({"root_id": None} if subject is EVENTS else {}) | kept | own
+
+
+def _as_native(record: dict[str, Any]) -> dict[str, Any]:
+    """A platform's record of one post, with the edge that only its decoder can find. Else empty."""
+    with suppress(Rejected, Ignored):
+        found = decode(msgspec.json.encode(record), 0) if rows.recognizes(record) else []
+        if own := [post for post in found if post.kind in get_args(Kind)]:
+            return dict(parse_json(native.encode(own[-1])))  # embedded posts come first
+    return {}
 
 
 def _at(record: Any, path: str) -> Any:

@@ -35,8 +35,7 @@ def find_header(start: Sequence[bytes], subject: Subject, columns: Columns) -> H
     for number, line in enumerate(start[:TITLE_LINES], 1):
         if line.lstrip().startswith(b"{"):
             break
-        # A header has more cells by its own separator than by any other.
-        for separator, cells in sorted(_splits(line), key=lambda split: -len(split[1]))[:1]:
+        for separator, cells in sorted(_splits(line), key=lambda split: -len(split[1])):
             if read := columns.in_header(cells, subject):
                 return Header(number, separator, cells, read)
     return None

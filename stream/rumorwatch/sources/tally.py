@@ -42,10 +42,10 @@ class Tally:
             except Rejected as rejected:
                 found = list(rejected.salvaged)
                 self.reject(batch.origin, line, rejected)
+            posts += found
             for post in found:
-                posts.append(post)
                 kind = post.kind
-                if kind == "post" or not post.dated or not (post.text or kind == "retweet"):
+                if kind == "post" or not post.dated or not (kind == "retweet" or post.text):
                     self.gaps.note(batch, line, post)
         if batch.failure:
             self._failures.append(printable(batch.failure))
