@@ -27,7 +27,7 @@ class Rules:
 
 @dataclass(frozen=True)
 class Memory:
-    """What the graph role may take, and how that is shared out in bytes.
+    """What growing cascades may take, and how that is shared out in bytes.
 
     Half of what is spare is given to nobody: it covers fetches, saves and the allocator's waste.
     """
@@ -49,6 +49,9 @@ class Memory:
     @property
     def _spare(self) -> int:
         return (self.megabytes - 250) * 10**6  # the program itself takes the rest
+
+
+DEFAULT_MEMORY = Memory()
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from rumornet.cascade.post import Post
 from rumorwatch.formats.posts import delete
 from rumorwatch.pipeline.chores import SLICE
 from rumorwatch.pipeline.local import LocalPipeline
-from rumorwatch.settings import Memory
+from rumorwatch.settings import DEFAULT_MEMORY, Memory
 from tests.cluster import QUICK, TIGHT, Cluster
 from tests.made_up import chain, fixed_growth, forests, source, star
 
@@ -27,7 +27,7 @@ def true_sizes(posts):
     return Counter(top_of[post_id] for post_id in {post.id for post in posts})
 
 
-def local_finals(posts, rules=EVERY_CASCADE, memory=Memory()):  # noqa: B008
+def local_finals(posts, rules=EVERY_CASCADE, memory=DEFAULT_MEMORY):
     pipeline = LocalPipeline(rules, fixed_growth(2), lambda: 0, memory)
     for post in posts:
         pipeline.add([post])

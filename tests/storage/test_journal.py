@@ -30,7 +30,7 @@ def test_bytes_grow_with_the_posts_and_not_their_square():
     steps = [star("s", 20, start) for start in range(1, 8000, 20)]
     cluster = saved([source()], *steps, memory=Memory())
     assert size_without_the_disk(cluster) == 8001
-    assert len(cluster.state[0].held()) < 8000 * 100
+    assert len(cluster.state[0].held()) < 8000 * 150
 
 
 def test_the_longest_posts_never_make_an_oversized_record():

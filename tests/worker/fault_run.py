@@ -15,7 +15,7 @@ from contextlib import ExitStack, suppress
 from kafka.admin import ConfigResource, ConfigResourceType
 
 from rumorwatch.kafka.clients import read_to_end
-from rumorwatch.kafka.export import shard_state
+from rumorwatch.kafka.state_log import saved_state
 from rumorwatch.local.broker import running_broker
 from rumorwatch.local.processes import LOOPBACK, free_port
 from rumorwatch.settings import Broker, Topics
@@ -153,7 +153,7 @@ def run(values, plan, judge, folder, seed):
         rejects = [json.loads(record.value) for record in read_to_end(broker, topics.rejected)]
         assert {(reject["partition"], reject["offset"]) for reject in rejects} == bad
         states = [
-            shard_state(broker, topics, n, topics.partitions) for n in range(topics.partitions)
+            saved_state(broker, topics, n, topics.partitions) for n in range(topics.partitions)
         ]
         held = {key: set(c.posts) for state in states for key, c in state.cascades.items()}
         assert held == post_ids

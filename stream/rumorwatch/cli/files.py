@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from rumorwatch.cli import options
-from rumorwatch.settings import Rules, Scoring
+from rumorwatch.settings import Memory, Rules, Scoring
 
 if TYPE_CHECKING:
     from rumorwatch.sources.columns import Columns
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 @options.feedback
 @options.columns
 @options.option("--json", "as_json", is_flag=True, help="Print JSON Lines even on a terminal.")
+@options.memory
 @options.scoring_rules
 @options.scoring
 def score(
@@ -26,6 +27,7 @@ def score(
     feedback_file: Path | None,
     columns: "Columns",
     as_json: bool,
+    memory: Memory,
     rules: Rules,
     scoring: Scoring,
 ) -> None:
@@ -44,7 +46,7 @@ def score(
     judge = Judge.load(scoring)
     gc.set_threshold(100_000, 50, 100)  # posts are millions of objects, none in a cycle
     printer = AlertPrinter(as_json=as_json or not sys.stdout.isatty())
-    run = FileRun(rules, judge.scorer.manifest.forecast, [row.check for row in rows])
+    run = FileRun(rules, judge.scorer.manifest.forecast, [row.check for row in rows], memory)
     for alerts in run.alerts(read_sources(sources, [feedback_file], columns), judge):
         printer.show(alerts)
 

@@ -11,7 +11,7 @@ import click
 
 from rumornet.bundle.manifest import DEFAULT_MODEL
 from rumornet.inference.alarm import AlarmSettings
-from rumorwatch.settings import Broker, Rules, Scoring, Topics
+from rumorwatch.settings import Broker, Memory, Rules, Scoring, Topics
 
 if TYPE_CHECKING:
     from rumorwatch.sources.columns import Columns
@@ -148,6 +148,14 @@ precision = option(
     type=click.Choice(["auto", "bfloat16", "float32"]),
     default="auto",
     help="auto is the fast path; the others run the encoders with transformers alone.",
+)
+memory = option(
+    "--memory",
+    type=click.IntRange(400),
+    default=Memory.megabytes,
+    callback=lambda _, __, megabytes: Memory(megabytes),
+    metavar="MB",
+    help="The most that cascades take, beside the model. The rest of them go to disk.",
 )
 speed = option("--speed", type=POSITIVE, help="Replay at this many times the posts' own pace.")
 

@@ -14,7 +14,7 @@ from platformdirs import user_cache_path, user_data_path
 from rumorwatch.cli import options
 from rumorwatch.cli.options import option
 from rumorwatch.errors import BrokerError
-from rumorwatch.settings import Broker, Memory, Topics
+from rumorwatch.settings import Broker, Topics
 from rumorwatch.worker.log_repeats import WithoutRepeats
 
 log = logging.getLogger(__name__)
@@ -99,14 +99,7 @@ def broker(port: int, data_dir: Path) -> None:
     show_default="in your cache folder",
     help="Where the graph role keeps its copy of the state. Workers may share it.",
 )
-@option(
-    "--memory",
-    type=click.IntRange(400),
-    default=Memory.megabytes,
-    callback=lambda _, __, megabytes: Memory(megabytes),
-    metavar="MB",
-    help="The most that the graph role takes, whatever its state.",
-)
+@options.memory
 @options.scoring
 @options.all_rules
 @options.all_topics

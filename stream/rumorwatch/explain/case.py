@@ -9,7 +9,7 @@ from rumornet.cascade.graph import Cascade
 from rumornet.cascade.post import AMENDMENTS
 from rumorwatch.errors import InputError
 from rumorwatch.kafka.clients import count_partitions, read_to_end
-from rumorwatch.kafka.export import shard_state
+from rumorwatch.kafka.state_log import saved_state
 from rumorwatch.local.display import read_alerts
 from rumorwatch.local.file_run import FileRun
 from rumorwatch.pipeline.alert import Alert
@@ -64,9 +64,8 @@ def from_files(
 def from_kafka(cascade_id: str, broker: Broker, topics: Topics) -> Case:
     """Reads the state of the shard that owns the cascade, so deleted texts are already gone."""
     shards = count_partitions(broker, topics.state)
-    cascade = shard_state(broker, topics, owner_of(cascade_id, shards), shards).cascades.get(
-        cascade_id
-    )
+    state = saved_state(broker, topics, owner_of(cascade_id, shards), shards)
+    cascade = state.cascades.get(cascade_id)
     own = (r.value for r in read_to_end(broker, topics.alerts) if r.key == cascade_id.encode())
     return case_of(cascade_id, cascade, read_alerts(own), f"{topics.state}, within retention,")
 

@@ -13,9 +13,7 @@ from rumorwatch.formats import feedback, native
 from rumorwatch.formats.erasure import without_erased
 from rumorwatch.formats.errors import Ignored, Rejected
 from rumorwatch.kafka.clients import read_to_end
-from rumorwatch.pipeline.state import ShardState
 from rumorwatch.settings import Broker, Topics
-from rumorwatch.storage.journal import PREFIX_BYTES, Journal
 
 
 def events(broker: Broker, topics: Topics) -> Generator[bytes, None, None]:
@@ -56,17 +54,3 @@ def fact_checks(broker: Broker, topics: Topics) -> Generator[bytes, None, None]:
             fields = feedback.parse(record.value)
             feedback.to_check(fields, (0, 0, 0))
             yield msgspec.json.encode(fields)
-
-
-def shard_state(broker: Broker, topics: Topics, shard: int, shards: int) -> ShardState:
-    return Journal(stored_pages(broker, topics, shard), topics.state, shards).restore()
-
-
-def stored_pages(broker: Broker, topics: Topics, shard: int) -> dict[bytes, bytes]:
-    pages: dict[bytes, bytes] = {}
-    for record in read_to_end(broker, topics.state, shard):
-        if record.value:
-            pages[record.key[PREFIX_BYTES:]] = record.value
-        else:
-            pages.pop(record.key[PREFIX_BYTES:], None)
-    return pages

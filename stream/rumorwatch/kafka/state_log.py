@@ -3,7 +3,6 @@
 import logging
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from kafka import KafkaConsumer, TopicPartition
@@ -13,8 +12,8 @@ from rumorwatch.errors import BrokerUnreachableError, DataLostError
 from rumorwatch.kafka.connection import kafka_client
 from rumorwatch.pipeline.shelves import Store
 from rumorwatch.pipeline.state import ShardState
-from rumorwatch.settings import Broker, Memory, Topics
-from rumorwatch.storage.disk import temporary_disk
+from rumorwatch.settings import DEFAULT_MEMORY, Broker, Topics
+from rumorwatch.storage.disk import temporary_store
 from rumorwatch.storage.journal import Journal, StateRecord
 
 _POLL_MS = 100
@@ -76,9 +75,8 @@ def lost_mail(topics: Topics, shard: int, next_offset: int, extent: str) -> Data
     )
 
 
-@contextmanager
-def saved_state(broker: Broker, topics: Topics, shard: int, shards: int) -> Iterator[ShardState]:
+def saved_state(broker: Broker, topics: Topics, shard: int, shards: int) -> ShardState:
     """A shard's state as last saved, for a reader outside the workers."""
-    with temporary_disk(Memory()) as disk:
-        catch_up(broker, topics, shard, shards, store := disk.store(shard), threading.Event())
-        yield ShardState(store)
+    store = temporary_store(DEFAULT_MEMORY)
+    catch_up(broker, topics, shard, shards, store, threading.Event())
+    return ShardState(store)

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Generator, Iterable, Iterator, Mapping
+from functools import partial
 
 from rumornet.cascade.forecast import SizeForecast
 from rumornet.cascade.graph import Cascade
@@ -9,9 +10,10 @@ from rumornet.cascade.post import Post
 from rumorwatch.clocks import now_ms
 from rumorwatch.pipeline.alert import Alert
 from rumorwatch.pipeline.local import LocalPipeline, Score
-from rumorwatch.settings import Rules
+from rumorwatch.settings import DEFAULT_MEMORY, Memory, Rules
 from rumorwatch.sources.batch import Batch
 from rumorwatch.sources.tally import Tally
+from rumorwatch.storage.disk import temporary_store
 from rumorwatch.stories.fact_check import FactCheck
 
 _POSTS_PER_STEP = 2000
@@ -20,9 +22,15 @@ _REQUESTS_PER_BATCH = 1024
 
 class FileRun:
     def __init__(
-        self, rules: Rules, forecast: SizeForecast, checks: Iterable[FactCheck] = ()
+        self,
+        rules: Rules,
+        forecast: SizeForecast,
+        checks: Iterable[FactCheck] = (),
+        memory: Memory = DEFAULT_MEMORY,
     ) -> None:
-        self.pipeline = LocalPipeline(rules, forecast, now_ms)
+        self.pipeline = LocalPipeline(
+            rules, forecast, now_ms, memory, partial(temporary_store, memory)
+        )
         self.pipeline.check(checks)
         self.tally = Tally()
 

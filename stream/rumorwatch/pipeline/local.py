@@ -16,13 +16,12 @@ from rumorwatch.pipeline.messages import Checked, Message, Scored, ScoreRequest,
 from rumorwatch.pipeline.shard import Shard
 from rumorwatch.pipeline.shelves import RECORD_BYTES, MemoryStore, Store
 from rumorwatch.pipeline.state import ShardState
-from rumorwatch.settings import Memory, Rules
+from rumorwatch.settings import DEFAULT_MEMORY, Memory, Rules
 from rumorwatch.stories.fact_check import FactCheck
 
 Score = Callable[[Sequence[ScoreRequest]], list[Scored]]
 
 _FINALS_AT_ONCE = 2048
-_DEFAULT_MEMORY = Memory()
 
 
 class LocalPipeline:
@@ -33,7 +32,7 @@ class LocalPipeline:
         rules: Rules,
         forecast: SizeForecast,
         clock: Callable[[], int],
-        memory: Memory = _DEFAULT_MEMORY,
+        memory: Memory = DEFAULT_MEMORY,
         overflow: Callable[[], Store] = MemoryStore,
     ) -> None:
         self.requests: list[ScoreRequest] = []

@@ -5,8 +5,9 @@ import shutil
 import tempfile
 import threading
 import time
+import weakref
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import IO
@@ -71,13 +72,12 @@ class Disk:
                 self._db.close()
 
 
-@contextmanager
-def temporary_disk(memory: Memory) -> Iterator[Disk]:
-    with (
-        tempfile.TemporaryDirectory(prefix="rumorwatch-") as folder,
-        closing(Disk(Path(folder), memory.disk_cache)) as disk,
-    ):
-        yield disk
+def temporary_store(memory: Memory) -> "ShardStore":
+    """Its files go when it does."""
+    folder = Path(tempfile.mkdtemp(prefix="rumorwatch-"))
+    store = (disk := Disk(folder, memory.disk_cache)).store(0)
+    weakref.finalize(store, lambda: (disk.close(), shutil.rmtree(folder, ignore_errors=True)))
+    return store
 
 
 class ShardStore:
@@ -171,6 +171,6 @@ def _failures(path: Path) -> Iterator[None]:
 
 def _failure(path: Path, error: Exception) -> DiskError:
     return DiskError(
-        f"cannot keep state in {path}: {error}. Make room there, or choose another --state-dir. "
-        "Nothing is lost, and the folder may be deleted"
+        f"cannot keep state in {path}: {error}. Make room there, or give a worker another "
+        "--state-dir. The folder is only a copy, and may be deleted"
     )

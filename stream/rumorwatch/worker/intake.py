@@ -1,7 +1,7 @@
 """The graph role's first step: raw records are decoded, and mailed to their shards."""
 
 import asyncio
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
@@ -71,7 +71,7 @@ class Intake(BatchReader):
 
     def _decode(self, tp: TopicPartition, records: Sequence[ConsumerRecord]) -> list[Record]:
         admit, decode, rejects = self._entrance.admit, formats.decode, []
-        steady = steady_ms()
+        steady, gaps = steady_ms(), list[str]()
         to_wall_ms = now_ms() - steady
         arrivals = self._arrivals[tp].place(
             *(records[0].offset, records[-1].offset),
@@ -88,7 +88,10 @@ class Intake(BatchReader):
                 topic, posts = self.context.topics.rejected, list(rejected.salvaged)
                 rejects.append(reject(topic, record, rejected, self._include_text))
             for post in posts:
+                gaps += formats.gaps(post)
                 admit(post, arrived_ms + to_wall_ms)
+        for gap, count in Counter(gaps).items():
+            metrics.GAPS.labels(gap).inc(count)
         return rejects
 
     async def _beat_forever(self) -> None:

@@ -6,6 +6,7 @@ from typing import get_args
 from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 
 from rumorwatch.formats.errors import RejectReason
+from rumorwatch.formats.posts import Gap
 from rumorwatch.pipeline.shard import Outputs
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
@@ -27,6 +28,7 @@ POSTS = Counter("rumorwatch_posts_total", "Distinct posts accepted")
 AMENDMENTS = Counter("rumorwatch_amendments_total", "Distinct edits and deletes", ["kind"])
 FACT_CHECKS = Counter("rumorwatch_fact_checks_total", "Usable records of the feedback topic")
 REJECTS = Counter("rumorwatch_rejects_total", "Records sent to the rejects topic", ["reason"])
+GAPS = Counter("rumorwatch_incomplete_posts_total", "Posts without a text or a time", ["lacks"])
 IGNORED = Counter("rumorwatch_ignored_total", "Sound records that add no post", ["reason"])
 VERDICTS = Counter("rumorwatch_verdicts_total", "Alerts delivered", ["verdict", "trigger"])
 STATUSES = Counter("rumorwatch_statuses_total", "Alerts delivered", ["status", "basis"])
@@ -79,6 +81,8 @@ MODEL = Gauge("rumorwatch_model_info", "1 for a scorer's model", ["version", "de
 # A series that appears with its first count hides that count from rate().
 for reason in get_args(RejectReason):
     REJECTS.labels(reason)
+for gap in get_args(Gap):
+    GAPS.labels(gap)
 
 
 def count_outputs(outputs: Iterable[Outputs], delivered_ms: int) -> None:
