@@ -1,21 +1,26 @@
 """A graph worker's time, memory and changelog bytes on extreme made-up inputs, through Kafka.
 
-    python -m benchmarks.bounds [sizes] [depth] [live] [soak]
+    python -m benchmarks.bounds [sizes] [depth] [stream]
 
 No scorer runs, so requests pile up in Kafka throughout.
 """
 
+import multiprocessing
+import os
+import shutil
 import sys
 import time
 from contextlib import contextmanager
-from itertools import chain, count, islice
+from itertools import islice
 
-from benchmarks import rig
+from benchmarks import bluesky_stream, rig
 from rumornet.cascade.post import Post
 from rumorwatch.formats import native
-from tests.kafka_harness import QUICK_CLEANING, eventually, metric, worker
+from rumorwatch.kafka.state_log import saved_state
+from rumorwatch.pipeline.mailbox import owner_of
+from tests.kafka_harness import eventually, metric, worker
 
-SOAK_POSTS, SOAK_BACKLOG = 20_000_000, 15_000
+GAUGES = ("live_cascades", "clock_delay_seconds")
 
 
 @contextmanager
@@ -56,78 +61,57 @@ def sizes(broker, folder):
 
 
 def depth(broker, folder):
-    topics, levels = rig.new_topics(), 3000
+    rig.show("levels of a chain without root_id", "levels a second")
+    for levels in (3000, 100_000):
+        topics = rig.new_topics()
+        with graph_worker(broker, folder, topics) as running:
+            values = list(map(native.encode, one_cascade(levels, True, None)))
+            started = time.monotonic()
+            rig.produce(broker, topics.raw, values)
+            ended = rig.until_idle(running.process, quiet_s=3)[0]
+            shard = owner_of("0", topics.partitions)
+            state = saved_state(broker, topics, shard, topics.partitions)
+            assert state.cascades["0"].size == levels
+            rig.show(levels, levels / (ended - started))
+
+
+def stream(broker, folder):
+    """Default settings, and a producer that does not wait. Then restarts, with and without disk."""
+    topics, posts = rig.new_topics(), int(os.environ.get("POSTS", 20_000_000))
     with graph_worker(broker, folder, topics) as running:
-        started = time.monotonic()
-        rig.produce(broker, topics.raw, map(native.encode, one_cascade(levels, True, None)))
-        eventually(lambda: metric(running, "rumorwatch_posts_total") == levels, running)
-        time.sleep(0.5)
-        eventually(lambda: metric(running, "rumorwatch_live_cascades") == 1, running, seconds=900)
-        rig.show(
-            "levels a second of a chain without root_id", levels / (time.monotonic() - started)
-        )
-
-
-def live(broker, folder):
-    topics, cascades = rig.new_topics(), 1_000_000
-    with graph_worker(broker, folder, topics) as running:
-        load(broker, topics, running, chain.from_iterable(islice(rig.firehose(), cascades)))
-        eventually(lambda: metric(running, "rumorwatch_live_cascades") == cascades, running)
-        posts = metric(running, "rumorwatch_posts_total")
-        rig.show("cascades", cascades, "posts", posts, "peak MB", rig.megabytes(running.process))
-    started = time.monotonic()
-    with graph_worker(broker, folder, topics) as running:
-        rig.produce(broker, topics.raw, [b'{"id": "one more"}'])
-        eventually(lambda: metric(running, "rumorwatch_live_cascades") == cascades + 1, running)
-        seconds = time.monotonic() - started
-        rig.until_idle(running.process)
-        rig.show(
-            "seconds from restart to the next post",
-            seconds,
-            "peak MB",
-            rig.megabytes(running.process),
-        )
-
-
-def soak(broker, folder):
-    """Retention is cut to seconds, so that state turns over as it would in weeks.
-
-    The producer keeps to the worker's pace, since nothing expires during a backlog.
-    """
-    topics = rig.new_topics()
-    short = (
-        "--retention",
-        "5",
-        "--small-retention",
-        "3",
-        "--quiet-after",
-        "2",
-        "--erase-within",
-        "120",
+        values = islice(bluesky_stream.events(), posts)
+        multiprocessing.Process(target=rig.produce, args=(broker, topics.raw, values)).start()
+        rig.show("posts", "cascades", "MB now", "peak MB", "posts a CPU-second", "clock's delay s")
+        done, cpu = 0, rig.cpu_seconds(running.process)
+        for tenth in range(1, 11):
+            while (taken := metric(running, "rumorwatch_posts_total")) < posts * tenth // 10:
+                running.check_running()
+                time.sleep(1)
+            rate = (taken - done) / (rig.cpu_seconds(running.process) - cpu)
+            done, cpu = taken, rig.cpu_seconds(running.process)
+            megabytes = (rig.megabytes(running.process, field) for field in ("VmRSS", "VmHWM"))
+            gauges = (metric(running, f"rumorwatch_{name}") for name in GAUGES)
+            rig.show(taken, next(gauges), *megabytes, rate, *gauges)
+        eventually(lambda: metric(running, "rumorwatch_clock_delay_seconds") < 3, running)
+        cascades = metric(running, "rumorwatch_live_cascades")
+    on_disk, logged = (
+        sum(path.stat().st_size for path in folder.glob(pattern)) / posts
+        for pattern in ("state/*/0/*", f"log/{topics.state}-*/*.log")
     )
-    block = list(map(native.encode, chain.from_iterable(rig.up_to(rig.firehose(), 100_000))))
-    values = (v.replace(b'id":"1', b'id":"%d-' % n) for n in count() for v in block)
-    with graph_worker(broker, folder, topics, *short) as running:
-
-        def in_step():
-            for sent, value in enumerate(islice(values, SOAK_POSTS), 1):
-                yield value
-                if sent % SOAK_BACKLOG == 0:
-                    while metric(running, "rumorwatch_posts_total") < sent - SOAK_BACKLOG:
-                        time.sleep(0.1)
-                if sent % (SOAK_POSTS // 10) == 0:
-                    cascades = metric(running, "rumorwatch_live_cascades")
-                    rig.show(sent, cascades, rig.megabytes(running.process, "VmRSS"))
-
-        rig.show("posts", "live cascades", "resident MB")
-        rig.produce(broker, topics.raw, in_step())
+    rig.show("bytes a post on disk", on_disk, "and in the state topic", logged)
+    for turn, name in enumerate(("with its disk", "without"), 1):
+        rig.produce(broker, topics.raw, [b'{"id": "one more, %d"}' % turn])
+        started = time.monotonic()
+        with graph_worker(broker, folder, topics) as running:
+            eventually(lambda: metric(running, "rumorwatch_posts_total") >= 1, running)
+            seconds, peak = time.monotonic() - started, rig.megabytes(running.process)
+            rig.show(f"seconds to the next post, {name}", f"{seconds:.1f}", "peak MB", peak)
+            assert metric(running, "rumorwatch_live_cascades") >= cascades
+        shutil.rmtree(folder / "state")
 
 
 if __name__ == "__main__":
-    for part in (sizes, depth, live, soak):
+    for part in (sizes, depth, stream):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            # Without cleaning, the changelog's files hold every byte that was written to it.
-            with rig.local_broker(
-                "log.cleaner.enable=false\n" if part is sizes else QUICK_CLEANING
-            ) as place:
+            with rig.local_broker() as place:
                 part(*place)

@@ -53,14 +53,14 @@ class Detector:
     """
 
     def __init__(self, feedback: Records = (), **settings: Unpack[Settings]) -> None:
-        rules, scoring, self._columns = parse(settings)
+        rules, scoring, self._columns, memory = parse(settings)
         self._versions = count()
         self._check_files: list[Path] = []
         checks = self._checks(feedback)
         from rumorwatch.scoring.judge import Judge  # which loads torch
 
         self._judge = Judge.load(scoring)
-        self._run = FileRun(rules, self._judge.scorer.manifest.forecast, checks)
+        self._run = FileRun(rules, self._judge.scorer.manifest.forecast, checks, memory)
         self._history: dict[str, list[Alert]] = {}
         self._unreturned: list[Alert] = []
 

@@ -8,7 +8,7 @@ import click
 
 from rumornet.encoders.spec import Precision
 from rumorwatch.cli import options
-from rumorwatch.settings import Rules, Scoring
+from rumorwatch.settings import Memory, Rules, Scoring
 from rumorwatch.sources.columns import Columns
 
 
@@ -24,19 +24,21 @@ class Settings(TypedDict, total=False):
     false_alarm_budget: float | None
     rumor_share: float | None
     threshold: float | None
+    memory: int | None
     column: Mapping[str, str] | Sequence[str] | str | None
     """From a native field to the column or key that holds it."""
 
 
-def parse(settings: Mapping[str, Any]) -> tuple[Rules, Scoring, Columns]:
-    parsed: list[tuple[Rules, Scoring, Columns]] = []
+def parse(settings: Mapping[str, Any]) -> tuple[Rules, Scoring, Columns, Memory]:
+    parsed: list[tuple[Rules, Scoring, Columns, Memory]] = []
 
     @click.command(add_help_option=False)
     @options.columns
+    @options.memory
     @options.scoring_rules
     @options.scoring
-    def command(rules: Rules, scoring: Scoring, columns: Columns) -> None:
-        parsed.append((rules, scoring, columns))
+    def command(rules: Rules, scoring: Scoring, columns: Columns, memory: Memory) -> None:
+        parsed.append((rules, scoring, columns, memory))
 
     known = {_keyword(parameter): parameter for parameter in command.params}
     if unknown := [name for name in settings if name not in known]:

@@ -193,9 +193,8 @@ class ShardHost(Part):
     def _mail_waiting(self) -> tuple[int, float]:
         """In records, and about how many messages those hold."""
         consumer, records, messages = self._app.consumer, 0, 0.0
-        owned = consumer.assignment()
         for partition, hosted in self.shards.hosted.items():
-            if (tp := TP(self._topics.mail, partition)) in owned:
+            if (tp := TP(self._topics.mail, partition)) in consumer.assignment():
                 waiting = max((consumer.highwater(tp) or 0) - hosted.next_offset, 0)
                 records, messages = records + waiting, messages + waiting * hosted.pack_size
         return records, messages
