@@ -1,29 +1,31 @@
 """Seeded faults on Apache Kafka while real cascades flow, checked post by post against `score`.
 
-Workers that end are started again, as a supervisor would. Snapshots, compaction and trimming run
-every few seconds. A worker has no local state, so each start is one with it deleted.
+Workers that end are started again, as a supervisor would. Sweeps, purges and trimming run every
+half minute. There are three brokers, and every topic is on all of them.
 """
 
+import fcntl
 import json
 import random
+import shutil
 import signal
 import sys
+import threading
 import time
 from collections import Counter, defaultdict
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 from kafka.admin import ConfigResource, ConfigResourceType
 
-from rumorwatch.kafka.clients import read_to_end
+from rumorwatch.kafka.clients import follow, read_to_end
 from rumorwatch.kafka.state_log import saved_state
-from rumorwatch.local.broker import running_broker
-from rumorwatch.local.processes import LOOPBACK, free_port
-from rumorwatch.settings import Broker, Topics
+from rumorwatch.settings import Topics
+from rumorwatch.storage.requests import load_look
 from tests import kafka_harness as harness
 from tests.worker.mortal_worker import POINTS
+from tests.worker.three_brokers import NODES, ThreeBrokers
 
 SESSION_S = 3
-BROKER = harness.QUICK_CLEANING + "group.min.session.timeout.ms=1000\n"
 OPTIONS = ("--session-timeout", str(SESSION_S), "--erase-within", "120")
 # A scorer takes several times as long to start as a graph worker, so it gets fewer of the faults.
 WEIGHTS = {
@@ -32,20 +34,21 @@ WEIGHTS = {
     **{("kill_at", "score", point): 0.25 for point in POINTS[-2:]},
     **{("pause", "graph"): 3, ("pause", "score"): 1, ("scale", "graph"): 4, ("scale", "score"): 1},
     **{("refuse", name): 0.5 for name in ("alerts", "state", "mail")},
-    ("restart_broker",): 0.7,
+    **{("kill_broker",): 0.7, ("stop_broker",): 0.5, ("lose_disk", "graph"): 3},
+    **{("step_clock", error_s): 0.6 for error_s in (3600, -3600)},
 }
 
 
 class Rig:
     def __init__(self, stack, folder, seed):
         self.stack, self.folder, self.draw = stack, folder, random.Random(seed)
-        self.port, self.topics = free_port(), Topics()
-        self.broker = Broker(f"{LOOPBACK}:{self.port}")
+        self.kafka, self.topics = ThreeBrokers(stack, folder), Topics()
+        self.broker = self.kafka.broker
         self.workers = {"graph": [], "score": []}
         self.wanted = {"graph": 1, "score": 1}
         self.exits = Counter()
         self.supervise()  # so the broker is absent at their start
-        self.kafka = stack.enter_context(running_broker(self.port, folder, BROKER))
+        self.kafka.start(*NODES)
 
     def supervise(self):
         program = (sys.executable, "-m", "tests.worker.mortal_worker", str(self.folder))
@@ -74,6 +77,13 @@ class Rig:
     def kill(self, victim):
         victim.process.kill()
         victim.process.wait()
+
+    def lose_disk(self, victim):
+        self.kill(victim)
+        for lock in self.folder.glob("state/*/*.lock"):
+            with lock.open() as file, suppress(BlockingIOError, FileNotFoundError):
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                shutil.rmtree(lock.with_suffix(""))
 
     def arm(self, victim, point):
         (self.folder / f"{victim.process.pid}.point").write_text(point)
@@ -105,10 +115,43 @@ class Rig:
                 admin.alter_configs([ConfigResource(ConfigResourceType.TOPIC, topic, setting)])
             time.sleep(seconds)
 
-    def restart_broker(self):
-        self.kafka.kill()
-        self.kafka.wait()
-        self.kafka = self.stack.enter_context(running_broker(self.port, self.folder, BROKER))
+    def kill_broker(self, how="kill"):
+        """One that leads some of the state. It comes back once others have taken over."""
+        node = self.draw.choice(self.kafka.leaders(self.topics.state))
+        getattr(self.kafka.processes[node], how)()
+        self.kafka.processes[node].wait()
+        survivors = self.kafka.without(node)
+        harness.eventually(
+            lambda: not {node, -1} & set(self.kafka.leaders(self.topics.state, survivors))
+        )
+        self.kafka.start(node)
+        harness.eventually(self.kafka.all_in_step)
+
+    def stop_broker(self):
+        self.kill_broker("terminate")
+
+    def step_clock(self, _):
+        time.sleep(3)
+        self.kafka.set_clock(0)
+
+
+@contextmanager
+def requested_looks(broker, topics):
+    """By cascade and revision. They are read as they come, since the topic is trimmed."""
+    looks, done = {}, threading.Event()
+
+    def collect():
+        with follow(broker, topics, topics.requests, from_start=True) as feed:
+            while not done.is_set():
+                found = (load_look(record, topics.requests) for record in next(feed) if record)
+                looks.update({(look.cascade_id, look.revision): look for look in found})
+
+    (thread := threading.Thread(target=collect)).start()
+    try:
+        yield looks
+    finally:
+        done.set()
+        thread.join()
 
 
 def disordered(values, draw):
@@ -128,6 +171,8 @@ def run(values, plan, judge, folder, seed):
     with ExitStack() as stack:
         rig = Rig(stack, folder, seed)
         broker, topics, bad = rig.broker, rig.topics, set()
+        rig.ready("graph")
+        looks = stack.enter_context(requested_looks(broker, topics))
         for number, (name, *arguments) in enumerate(plan):
             role = arguments[0] if arguments and arguments[0] in rig.workers else None
             victim = rig.ready(role or "graph")
@@ -137,6 +182,9 @@ def run(values, plan, judge, folder, seed):
             print(f"{number + 1}: {name}", *arguments, file=sys.stderr, flush=True)
             if name == "kill_at":
                 rig.arm(victim, arguments[1])
+            elif name == "step_clock":
+                rig.kafka.set_clock(*arguments)
+                time.sleep(1.2)
             for value, receipt in zip(part, harness.send(broker, topics, part), strict=True):
                 if value.endswith(b"cut"):
                     bad.add((receipt.partition, receipt.offset))
@@ -149,7 +197,15 @@ def run(values, plan, judge, folder, seed):
         revisions = defaultdict(set)
         for alert in alerts:
             revisions[alert["cascade_id"]].add(alert["revision"])
-        assert all(max(revisions[key]) == len(revisions[key]) for key in expected)
+        skipped = [
+            looks[key, revision]
+            for key, sent in revisions.items()
+            for revision in set(range(1, max(sent))) - sent
+        ]
+        assert all(look.trigger in ("checkpoint", "growth") and not look.first for look in skipped)
+        for running in rig.workers["graph"]:  # which saves their state
+            running.process.terminate()
+            running.process.wait(10)
         rejects = [json.loads(record.value) for record in read_to_end(broker, topics.rejected)]
         assert {(reject["partition"], reject["offset"]) for reject in rejects} == bad
         states = [
@@ -163,6 +219,7 @@ def run(values, plan, judge, folder, seed):
         "posts": sum(map(len, held.values())),
         "cascades": len(expected),
         "alerts": len({alert["alert_id"] for alert in alerts}),
+        "skipped checkpoints": len(skipped),
         "repeated alerts": len(alerts) - len({alert["alert_id"] for alert in alerts}),
         "exits with an error": rig.exits,
     }

@@ -11,41 +11,44 @@ import sys
 import time
 from pathlib import Path
 
-SHARD_POINTS = ("outputs", "pages", "last page", "tombstones")
-POINTS = [f"{when} {what}" for what in (*SHARD_POINTS, "mail") for when in ("before", "after")]
+STEPS = ("outputs", "pages", "disk", "mail")
+POINTS = [f"{when} {what}" for what in STEPS for when in ("before", "after")]
 
 
 def main():
     from rumorwatch import cli
     from rumorwatch.kafka import delivery
-    from rumorwatch.worker import batch_reader, page_table, shard_host
+    from rumorwatch.storage.disk import ShardStore
+    from rumorwatch.worker import batch_reader, shard_host
 
-    note, armed, writes = Path(sys.argv.pop(1)) / f"{os.getpid()}.point", [], []
-    alerting = [False]
+    note, armed, alerted = Path(sys.argv.pop(1)) / f"{os.getpid()}.point", [], []
     signal.signal(signal.SIGUSR1, lambda *_: armed.extend([note.read_text(), time.monotonic()]))
 
     def die_at(point):
-        if point in armed and (alerting[0] or "mail" in point or time.monotonic() > armed[1] + 2):
+        if point in armed and (alerted or "mail" in point or time.monotonic() > armed[1] + 2):
             os.kill(os.getpid(), signal.SIGKILL)
 
-    def delivering(name_step):
+    def delivering(default_step):
         async def deliver(app, records):
-            step, records = name_step(), list(records)
-            if step == "outputs":
-                alerting[0] = any(record.topic.endswith("alerts") for record in records)
+            records = list(records)
+            kinds = {record.topic.rpartition("-")[2].rpartition(".")[2] for record in records}
+            step = "pages" if "changelog" in kinds else default_step
+            if armed and "alerts" in kinds:
+                alerted.append(True)
             die_at(f"before {step}")
-            await delivery.deliver(app, records)
+            offsets = await delivery.deliver(app, records)
             die_at(f"after {step}")
+            return offsets
 
         return deliver
 
-    def first_step():
-        writes[:] = SHARD_POINTS[1:]
-        return SHARD_POINTS[0]
+    def write(store, changes, real=ShardStore.write):
+        die_at("before disk")
+        real(store, changes)
+        die_at("after disk")
 
-    shard_host.deliver = delivering(first_step)
-    page_table.deliver = delivering(lambda: writes.pop(0))
-    batch_reader.deliver = delivering(lambda: "mail")
+    shard_host.deliver, batch_reader.deliver = delivering("outputs"), delivering("mail")
+    ShardStore.write = write
     cli.main()
 
 

@@ -47,18 +47,27 @@ def demo(source: Path | None, speed: float | None, model: Path) -> None:
 @click.command()
 @option("--port", type=options.PORT, default=9092, help="The port on 127.0.0.1.")
 @option(
+    "--controller-port",
+    type=options.PORT,
+    show_default="any free one",
+    help="A second port there, which only Kafka itself uses.",
+)
+@option(
     "--data-dir",
     type=options.NEW_FOLDER,
     default=user_data_path("rumorwatch") / "kafka",
     show_default="in your data folder",
     help="Where Kafka keeps its topics and its log.",
 )
-def broker(port: int, data_dir: Path) -> None:
+def broker(port: int, controller_port: int | None, data_dir: Path) -> None:
     """Run a single-node Apache Kafka on loopback."""
     from rumorwatch.local.broker import running_broker
     from rumorwatch.local.jars import KAFKA_VERSION
 
-    with until_stopped(), running_broker(port, data_dir) as process:
+    with (
+        until_stopped(),
+        running_broker(port, data_dir, controller_port=controller_port) as process,
+    ):
         log.info("Apache Kafka %s is ready on 127.0.0.1:%d", KAFKA_VERSION, port)
         raise BrokerError(f"Kafka stopped with status {process.wait()}; see {data_dir}/kafka.log")
 

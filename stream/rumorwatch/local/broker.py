@@ -6,7 +6,7 @@ import socket
 import subprocess
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -39,17 +39,29 @@ log.cleaner.dedupe.buffer.size=16777216
 
 
 @contextmanager
-def running_broker(port: int, data_dir: Path, extra: str = "") -> Iterator[subprocess.Popen[bytes]]:
+def running_broker(
+    port: int,
+    data_dir: Path,
+    extra: str = "",
+    *,
+    controller_port: int | None = None,
+    cluster: uuid.UUID | None = None,
+    launcher: Sequence[str] = (),
+) -> Iterator[subprocess.Popen[bytes]]:
     """Yields once Kafka serves, and stops it afterwards. Data in `data_dir` is kept.
 
-    `extra` is more lines of server.properties, which replace ours.
+    `extra` is more lines of server.properties, which replace ours. Nodes of one `cluster` give the
+    same id. `launcher` is a command that Java is run through.
     """
     java = [
-        *("java", "-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"),
+        *(*launcher, "java", "-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"),
         *("-Djava.net.preferIPv4Stack=true", "-Dlog4j2.level=WARN", "-cp", kafka_classpath()),
     ]
     _check_free(port)
-    properties = _SERVER_PROPERTIES.format(host=LOOPBACK, port=port, controller_port=free_port())
+    _check_free(controller_port := controller_port or free_port())
+    properties = _SERVER_PROPERTIES.format(
+        host=LOOPBACK, port=port, controller_port=controller_port
+    )
     log_path = data_dir / "kafka.log"
     with writing(data_dir):
         data_dir.mkdir(parents=True, exist_ok=True)
@@ -57,7 +69,9 @@ def running_broker(port: int, data_dir: Path, extra: str = "") -> Iterator[subpr
         log = log_path.open("wb")
     with log:
         if not (data_dir / "log" / "meta.properties").exists():
-            cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
+            cluster_id = (
+                base64.urlsafe_b64encode((cluster or uuid.uuid4()).bytes).decode().rstrip("=")
+            )
             command = ["kafka.tools.StorageTool", "format", "-c", "server.properties"]
             formatting = [*java, *command, f"--cluster-id={cluster_id}"]
             if subprocess.call(formatting, cwd=data_dir, stdout=log, stderr=log):

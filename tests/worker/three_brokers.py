@@ -1,0 +1,73 @@
+"""Three Apache Kafka nodes that replicate every topic, on a clock that libfaketime can step."""
+
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from rumorwatch.local.broker import running_broker
+from rumorwatch.local.processes import LOOPBACK, free_port
+from rumorwatch.settings import Broker
+from tests.kafka_harness import QUICK_CLEANING, admin_client
+
+NODES = (1, 2, 3)
+FAKETIME = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
+PROPERTIES = """
+node.id={node}
+controller.quorum.voters={voters}
+default.replication.factor=3
+offsets.topic.replication.factor=3
+min.insync.replicas=2
+broker.heartbeat.interval.ms=500
+broker.session.timeout.ms=4000
+replica.lag.time.max.ms=5000
+group.min.session.timeout.ms=1000
+"""
+
+
+class ThreeBrokers:
+    def __init__(self, stack, folder):
+        self.stack, self.folder, self.cluster = stack, folder, uuid.uuid4()
+        self.ports = {node: (free_port(), free_port()) for node in NODES}
+        self.broker = self.without(None)
+        self.processes = {}
+        self.set_clock(0)
+
+    def start(self, *nodes):
+        """At once, since none serves until most do."""
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(self._start, nodes))
+
+    def set_clock(self, error_s):
+        (self.folder / "clock.new").write_text(f"{error_s:+d}")
+        (self.folder / "clock.new").replace(self.folder / "clock")
+
+    def without(self, node):
+        return Broker(",".join(f"{LOOPBACK}:{self.ports[n][0]}" for n in NODES if n != node))
+
+    def leaders(self, topic, broker=None):
+        with admin_client(broker or self.broker) as admin:
+            (described,) = admin.describe_topics([topic])
+        return [partition["leader_id"] for partition in described["partitions"]]
+
+    def all_in_step(self):
+        with admin_client(self.broker) as admin:
+            topics = admin.describe_topics()
+        return all(len(p["isr_nodes"]) == len(NODES) for t in topics for p in t["partitions"])
+
+    def _start(self, node):
+        voters = ",".join(f"{n}@{LOOPBACK}:{ports[1]}" for n, ports in self.ports.items())
+        launcher = [
+            *("env", f"LD_PRELOAD={FAKETIME}", f"FAKETIME_TIMESTAMP_FILE={self.folder / 'clock'}"),
+            *("FAKETIME_CACHE_DURATION=1", "FAKETIME_DONT_FAKE_MONOTONIC=1"),
+            "FAKETIME_FORCE_MONOTONIC_FIX=0",
+        ]
+        port, controller_port = self.ports[node]
+        running = running_broker(
+            *(port, self.folder / f"node-{node}"),
+            QUICK_CLEANING + PROPERTIES.format(node=node, voters=voters),
+            controller_port=controller_port,
+            cluster=self.cluster,
+            launcher=launcher,
+        )
+        self.processes[node] = self.stack.enter_context(running)
+        self.stack.callback(self.processes[node].kill)
