@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from functools import partial
 
 from rumornet.cascade.post import Post
 from rumorwatch.formats.posts import delete
@@ -9,6 +10,7 @@ from tests.kafka_harness import events, eventually, has_finals, send, subscripti
 from tests.made_up import json_lines, run, source, star
 
 CLAIM = "The Marrowby ferry has sunk with 40 people on board"
+HERS = "qzj xkv wbf, by an account that goes"
 KEPT = "a reply that nobody deletes"
 
 
@@ -22,8 +24,26 @@ def holding(broker_folder, topics, text):
     return found
 
 
-def test_a_deleted_text_leaves_every_internal_topic(broker, broker_folder, topics, tmp_path):
+def on_disk(folder, text):
+    """Any piece of it, since RocksDB compresses."""
+    files = [path for path in (folder / "state").rglob("*") if path.is_file()]
+    with suppress(FileNotFoundError):
+        return any(text[:12].encode() in path.read_bytes() for path in files)
+    return None
+
+
+def test_a_deleted_text_leaves_every_internal_topic_and_the_disk(
+    broker, broker_folder, topics, tmp_path
+):
     posts = [source(text=CLAIM), *star("s", 5), Post("r", 9, "reply", "s", KEPT)]
+    posts.append(Post("by-ann", 9, "reply", "s", HERS, author="made-up-ann"))
+
+    def is_erased(text):
+        return (
+            holding(broker_folder, topics, text) == {topics.raw}
+            and on_disk(tmp_path, text) is False
+        )
+
     with (
         worker(broker, topics, tmp_path, "--erase-within", "12") as running,
         subscription(broker, topics, topics.alerts) as read_until,
@@ -33,14 +53,16 @@ def test_a_deleted_text_leaves_every_internal_topic(broker, broker_folder, topic
         send(broker, topics, [b'{"cascade_id": "s", "label": "false"}'], topics.feedback)
         read_until(lambda alerts: any(alert["flagged"] for alert in alerts), running)
         internal = {topics.mail, topics.requests, topics.state}
-        assert holding(broker_folder, topics, CLAIM) == {topics.raw, *internal}
+        eventually(lambda: holding(broker_folder, topics, CLAIM) == {topics.raw, *internal})
+        eventually(lambda: on_disk(tmp_path, HERS), running)
+        assert holding(broker_folder, topics, "made-up-ann") == {topics.raw}
 
+        send(broker, topics, [b'{"kind": "delete", "author_id": "made-up-ann"}'])
         send(broker, topics, events([[delete("s")]]))
         alerts = read_until(lambda alerts: alerts[-1]["reason"] == "source_deleted", running)
         assert ("delete", "retracted") in [(alert["trigger"], alert["status"]) for alert in alerts]
-        eventually(
-            lambda: holding(broker_folder, topics, CLAIM) == {topics.raw}, running, seconds=40
-        )
+        for text in (CLAIM, HERS):
+            eventually(partial(is_erased, text), running, seconds=40)
         assert topics.state in holding(broker_folder, topics, KEPT)
 
 
