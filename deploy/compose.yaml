@@ -2,8 +2,7 @@
 name: rumorwatch
 
 x-worker: &worker
-  build: {context: .., dockerfile: deploy/Dockerfile, target: cpu}
-  environment:
+  environment: # every option of `rumorwatch worker` can go here
     RUMORWATCH_BROKER: kafka:19092
   depends_on: [kafka]
   restart: unless-stopped
@@ -15,6 +14,7 @@ services:
     ports: ["127.0.0.1:9092:9092"]
     volumes: ["kafka:/var/lib/kafka/data"]
     restart: unless-stopped
+    stop_grace_period: 1m # a broker that is killed checks its logs at the next start
     environment:
       KAFKA_NODE_ID: 1
       KAFKA_PROCESS_ROLES: broker,controller
@@ -32,10 +32,13 @@ services:
 
   graph:
     <<: *worker
+    build: {context: .., dockerfile: deploy/Dockerfile, target: graph}
     command: [worker, --role, graph]
+    volumes: ["state:/var/lib/rumorwatch"] # replicas share it, and each takes a folder
 
   score:
     <<: *worker
+    build: {context: .., dockerfile: deploy/Dockerfile, target: cpu}
     command: [worker, --role, score]
 
   prometheus:
@@ -48,15 +51,21 @@ services:
     image: grafana/grafana:12.1.1
     ports: ["127.0.0.1:3000:3000"]
     volumes:
-      - ./grafana/provisioning:/etc/grafana/provisioning:ro
+      - ./grafana/provisioning/dashboards:/etc/grafana/provisioning/dashboards:ro
+      - ./grafana/provisioning/datasources:/etc/grafana/provisioning/datasources:ro
       - ./grafana/dashboards:/etc/grafana/dashboards:ro
       - grafana:/var/lib/grafana
     restart: unless-stopped
     environment:
       GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:?set GRAFANA_PASSWORD for Grafana's admin}
       GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/rumorwatch.json
+      GF_ANALYTICS_REPORTING_ENABLED: "false"
+      GF_ANALYTICS_CHECK_FOR_UPDATES: "false"
+      GF_ANALYTICS_CHECK_FOR_PLUGIN_UPDATES: "false"
+      GF_PLUGINS_PREINSTALL_DISABLED: "true"
 
 volumes:
   kafka:
+  state:
   prometheus:
   grafana:

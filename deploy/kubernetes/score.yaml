@@ -3,6 +3,8 @@ kind: Deployment
 metadata:
   name: rumorwatch-score
 spec:
+  strategy:
+    rollingUpdate: {maxSurge: 0, maxUnavailable: 1} # a new pod may need the old one's GPU
   selector:
     matchLabels: {app: rumorwatch, role: score}
   template:
@@ -13,6 +15,7 @@ spec:
       enableServiceLinks: false # their variables would be read as options
       automountServiceAccountToken: false
       terminationGracePeriodSeconds: 15
+      tolerations: [{key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}]
       securityContext:
         runAsNonRoot: true
         seccompProfile: {type: RuntimeDefault}
@@ -27,6 +30,7 @@ spec:
           ports: [{name: metrics, containerPort: 9464}]
           startupProbe:
             httpGet: {path: /healthz, port: metrics}
+            timeoutSeconds: 10
             failureThreshold: 30
           livenessProbe:
             httpGet: {path: /healthz, port: metrics}
@@ -39,7 +43,7 @@ spec:
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
 ---
-# Needs an adapter, such as prometheus-adapter, that serves rumorwatch_lag_records as a pod metric.
+# A scorer reads only requests, so its lag is cascades that wait. See ../prometheus/adapter.yml.
 apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler
 metadata:
@@ -51,10 +55,7 @@ spec:
   metrics:
     - type: Pods
       pods:
-        metric:
-          name: rumorwatch_lag_records
-          selector:
-            matchLabels: {topic: rumorwatch-requests}
+        metric: {name: rumorwatch_lag_records}
         target: {type: AverageValue, averageValue: 2k}
   behavior:
     scaleDown: {stabilizationWindowSeconds: 900} # each change is a rebalance
