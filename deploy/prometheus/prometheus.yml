@@ -8,4 +8,5 @@ scrape_configs:
     dns_sd_configs: # finds every replica of the two Compose services
       - names: [graph, score]
         type: A
+        refresh_interval: 10s
         port: 9464
