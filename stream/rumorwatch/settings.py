@@ -109,6 +109,7 @@ class Broker:
     sasl_mechanism: str = "SCRAM-SHA-512"
     sasl_username: str | None = None
     sasl_password_file: Path | None = None
+    sasl_token_file: Path | None = None
     session_timeout: float = 10.0
     """Seconds of silence after which a worker's partitions go to another."""
 
@@ -121,6 +122,6 @@ class Broker:
         """A password crosses the network in the clear only if that was asked for by name."""
         if self.security_protocol:
             return self.security_protocol
-        if self.sasl_username:
+        if self.sasl_username or self.sasl_token_file:
             return "SASL_SSL"
         return "SSL" if self.tls_ca_file or self.tls_cert_file else "PLAINTEXT"

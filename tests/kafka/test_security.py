@@ -1,6 +1,12 @@
 """TLS, mutual TLS, SASL and ACLs, on a broker that demands them."""
 
+import json
 import os
+import socket
+import threading
+import time
+from base64 import urlsafe_b64encode
+from contextlib import suppress
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -17,6 +23,9 @@ from kafka.admin import (
     UserScramCredentialUpsertion,
 )
 
+from rumorwatch.errors import BrokerError, BrokerUnreachableError
+from rumorwatch.kafka import connection
+from rumorwatch.kafka.topics import create_missing
 from rumorwatch.local.broker import running_broker
 from rumorwatch.local.processes import LOOPBACK, free_port
 from rumorwatch.settings import Broker
@@ -33,7 +42,9 @@ ssl.keystore.location={folder}/server.pem
 ssl.truststore.type=PEM
 ssl.truststore.location={folder}/ca.pem
 listener.name.mutual.ssl.client.auth=required
-sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-256,SCRAM-SHA-512
+sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-256,SCRAM-SHA-512,OAUTHBEARER
+listener.name.sasl.oauthbearer.sasl.jaas.config={module}.oauthbearer.OAuthBearerLoginModule \
+  required unsecuredLoginStringClaim_sub="broker";
 listener.name.sasl.plain.sasl.jaas.config={module}.plain.PlainLoginModule required \
   user_ann="{password}" user_guest="{password}";
 listener.name.sasl.scram-sha-256.sasl.jaas.config={module}.scram.ScramLoginModule required;
@@ -52,6 +63,13 @@ def key_of(certificate, encryption):
     )
 
 
+def unsigned_token(valid_for_s):
+    """As Kafka's own validator for tests takes it."""
+    parts = [{"alg": "none"}, {"sub": "ann", "exp": time.time() + valid_for_s}]
+    encoded = (urlsafe_b64encode(json.dumps(part).encode()).decode().rstrip("=") for part in parts)
+    return ".".join([*encoded, ""])
+
+
 @pytest.fixture(scope="module")
 def secured(kafka_tools, tmp_path_factory):
     folder, authority = tmp_path_factory.mktemp("secured"), trustme.CA()
@@ -64,6 +82,8 @@ def secured(kafka_tools, tmp_path_factory):
     locked_key = key_of(client, serialization.BestAvailableEncryption(PASSWORD.encode()))
     (folder / "client.key").write_bytes(locked_key)
     (folder / "password").write_text(PASSWORD + "\r\n")
+    for name, seconds in (("token", 3600), ("expired", -60)):
+        (folder / name).write_text(unsigned_token(seconds) + "\n")
     ports = {name: free_port() for name in ("PLAINTEXT", "TLS", "MUTUAL", "SASL", "CONTROLLER")}
     listeners = [f"{name}://{LOOPBACK}:{port}" for name, port in ports.items()]
     extra = SERVER.format(
@@ -110,6 +130,7 @@ def publish(secured, listener, topics, spelled, **env):
             "--tls-cert-file client.pem --tls-key-file client.key --tls-key-password-file password",
         ),
         ("SASL", sasl("SCRAM-SHA-512")),
+        ("SASL", "--sasl-token-file token"),
     ],
 )
 def test_the_worker_and_the_commands(secured, topics, tmp_path, listener, spelled):
@@ -136,6 +157,7 @@ def test_plain_tls_and_a_password_from_the_environment(secured, topics, listener
     ("listener", "spelled", "cause"),
     [
         ("SASL", "--sasl-username ann", "cannot log in"),
+        ("SASL", "--sasl-token-file expired", "cannot log in"),
         ("TLS", "--tls-ca-file other.pem", "CERTIFICATE_VERIFY_FAILED"),
         ("MUTUAL", "--tls-cert-file client.pem --tls-key-file client.key", "key's password"),
     ],
@@ -162,6 +184,7 @@ def test_without_the_right_to_create_topics(secured, topics, tmp_path):
     with guest() as running:
         assert running.process.wait(60) == 1
     advice = running.log_path.read_text().splitlines()[-1]
+    assert "Authorization failed" in advice
     assert "Have them created" in advice
     assert f"{topics.state} (message.timestamp.type=LogAppendTime" in advice
 
@@ -175,3 +198,23 @@ def test_without_the_right_to_create_topics(secured, topics, tmp_path):
     with guest() as running:
         running.wait_until_ready(90)
         eventually(lambda: metric(running, "rumorwatch_posts_total") == 1, running)
+
+
+def test_a_setting_that_the_broker_refuses_is_reported_in_its_words(secured, topics):
+    with admin_client(secured.PLAINTEXT) as admin, pytest.raises(BrokerError, match="at least 1"):
+        create_missing(admin, replace(topics, erase_within=1e-9), [topics.mail])
+
+
+def test_a_connection_that_breaks_within_tls_may_be_tried_again(monkeypatch):
+    def hang_up():
+        with suppress(OSError):
+            while True:
+                with server.accept()[0] as client:
+                    client.recv(4096)
+
+    monkeypatch.setattr(connection, "_CONNECT_TIMEOUT_MS", 500)
+    with socket.create_server((LOOPBACK, 0)) as server:
+        threading.Thread(target=hang_up, daemon=True).start()
+        broker = Broker(f"{LOOPBACK}:{server.getsockname()[1]}", "SSL")
+        with pytest.raises(BrokerUnreachableError, match="EOF"), admin_client(broker):
+            pass

@@ -107,7 +107,7 @@ broker = gathered(
     option(
         "--security-protocol",
         type=click.Choice(["PLAINTEXT", "SSL", "SASL_SSL", "SASL_PLAINTEXT"], case_sensitive=False),
-        show_default="SASL_SSL with a username, SSL with a TLS file, else PLAINTEXT",
+        show_default="SASL_SSL with a username or token, SSL with a TLS file, else PLAINTEXT",
     ),
     option("--tls-ca-file", type=FILE, help="PEM. Trust this, not the system's authorities."),
     option("--tls-cert-file", type=FILE, help="PEM. Our certificate, for mutual TLS."),
@@ -115,11 +115,16 @@ broker = gathered(
     option("--tls-key-password-file", type=FILE, help="Or set RUMORWATCH_TLS_KEY_PASSWORD."),
     option(
         "--sasl-mechanism",
-        type=click.Choice(["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"], case_sensitive=False),
+        type=click.Choice(
+            ["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"], case_sensitive=False
+        ),
         default=Broker.sasl_mechanism,
     ),
     option("--sasl-username"),
     option("--sasl-password-file", type=FILE, help="Or set RUMORWATCH_SASL_PASSWORD."),
+    option(
+        "--sasl-token-file", type=FILE, help="Log in by OAUTHBEARER, with the token that it holds."
+    ),
 )
 feedback = option("--feedback", "feedback_file", type=FILE, help="A file of fact-checks to apply.")
 columns = option(

@@ -3,33 +3,67 @@
 import logging
 import os
 import ssl
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from kafka.errors import (
     AuthorizationError,
+    KafkaConnectionError,
     KafkaError,
     KafkaTimeoutError,
     SaslAuthenticationFailedError,
     UnsupportedSaslMechanismError,
 )
+from kafka.net.sasl.oauth import AbstractTokenProvider
 
 from rumorwatch.errors import BrokerError, BrokerUnreachableError
 from rumorwatch.settings import Broker
 
 _CONNECT_TIMEOUT_MS = 10_000
+_REFUSALS = (
+    SaslAuthenticationFailedError,
+    UnsupportedSaslMechanismError,
+    ssl.SSLCertVerificationError,
+)
+# OpenSSL has one type for the rest, and a code for each.
+_TLS_REFUSALS = frozenset(
+    {
+        *("SSLV3_ALERT_BAD_CERTIFICATE", "SSLV3_ALERT_CERTIFICATE_EXPIRED"),
+        *("SSLV3_ALERT_CERTIFICATE_UNKNOWN", "SSLV3_ALERT_HANDSHAKE_FAILURE"),
+        *("TLSV13_ALERT_CERTIFICATE_REQUIRED", "TLSV1_ALERT_UNKNOWN_CA"),
+        *("TLSV1_ALERT_PROTOCOL_VERSION", "WRONG_VERSION_NUMBER"),
+    }
+)
 
 
-def security(broker: Broker) -> dict[str, Any]:
+def read_token(file: Path) -> str:
+    """At each login, so that whatever renews the file renews the token."""
+    return file.read_text("utf-8-sig").strip()
+
+
+class _Tokens(AbstractTokenProvider):  # type: ignore[misc]
+    def __init__(self, file: Path) -> None:
+        self._file = file
+
+    def token(self) -> str:
+        return read_token(self._file)
+
+
+def security(broker: Broker, tokens: Callable[[Path], object] = _Tokens) -> dict[str, Any]:
     """Options under the names that kafka-python and aiokafka share. Never log them."""
     options: dict[str, Any] = {"security_protocol": broker.protocol}
     if broker.protocol.endswith("SSL"):
         options["ssl_context"] = _tls_context(broker)
     elif broker.tls_ca_file or broker.tls_cert_file:
         raise BrokerError(f"--security-protocol {broker.protocol} would ignore the TLS files")
-    if broker.protocol.startswith("SASL"):
+    if broker.sasl_token_file or broker.sasl_mechanism == "OAUTHBEARER":
+        if not (broker.sasl_token_file and broker.protocol.startswith("SASL")):
+            raise BrokerError("OAUTHBEARER needs --sasl-token-file, and a SASL protocol")
+        options["sasl_mechanism"] = "OAUTHBEARER"
+        options["sasl_oauth_token_provider"] = tokens(broker.sasl_token_file)
+    elif broker.protocol.startswith("SASL"):
         password = _secret("RUMORWATCH_SASL_PASSWORD", broker.sasl_password_file)
         if not broker.sasl_username or not password:
             raise BrokerError(
@@ -102,19 +136,32 @@ def kafka_client(kind: type, broker: Broker, **options: Any) -> Iterator[Any]:
         client.close()
 
 
-def _is_refusal(cause: BaseException) -> bool:
-    denied = SaslAuthenticationFailedError | UnsupportedSaslMechanismError
-    return isinstance(cause, denied) or "SSL" in str(cause)
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    """kafka-python wraps what TLS raises, as the context or as the argument."""
+    while error:
+        yield error
+        wrapped = next((part for part in error.args if isinstance(part, BaseException)), None)
+        error = wrapped or error.__cause__ or error.__context__
+
+
+def _is_refusal(failure: BaseException) -> bool:
+    """Whether trying again is useless. A connection that breaks, even within TLS, may mend."""
+    return any(
+        isinstance(cause, _REFUSALS)
+        or (isinstance(cause, ssl.SSLError) and getattr(cause, "reason", None) in _TLS_REFUSALS)
+        for cause in _causes(failure)
+    )
 
 
 def _cannot_connect(broker: Broker, cause: BaseException) -> BrokerError:
     if _is_refusal(cause):
         return BrokerError(f"cannot log in to Kafka at {broker.servers}: {cause}")
-    if broker.sasl_username and "socket disconnected" in str(cause):
+    hung_up = [type(each) for each in _causes(cause)] == [KafkaConnectionError]
+    if hung_up and broker.protocol.startswith("SASL"):
         # Its refusal can be lost in the hang-up. A restart looks the same, so this may be retried.
         return BrokerUnreachableError(
-            f"cannot log in to Kafka at {broker.servers}, which hung up; check the user name, the "
-            f"password, and that it speaks {broker.protocol}"
+            f"cannot log in to Kafka at {broker.servers} ({cause}); check the credentials, and "
+            f"that it speaks {broker.protocol}"
         )
     return BrokerUnreachableError(
         f"cannot reach Kafka at {broker.servers} with {broker.protocol}: {cause}"

@@ -1,6 +1,5 @@
 """Reading a shard's partition of the state topic."""
 
-import logging
 import threading
 from collections.abc import Iterator
 from typing import Any
@@ -18,8 +17,6 @@ from rumorwatch.storage.journal import Journal, StateRecord
 
 _POLL_MS = 100
 _FETCH_BYTES = 4 * 2**20
-
-_log = logging.getLogger(__name__)
 
 
 class KafkaStateLog:
@@ -60,10 +57,6 @@ def catch_up(
         mail = TopicPartition(topics.mail, shard)
         if (end := consumer.end_offsets([mail])[mail]) < journal.mark.mail_offset:
             raise lost_mail(topics, shard, journal.mark.mail_offset, f"ends at {end}")
-        if end and not journal.mark.mail_offset:
-            _log.info(
-                "%s has no state for shard %d; building it from the mail", topics.state, shard
-            )
         return journal
 
 

@@ -3,12 +3,11 @@
 import hashlib
 import logging
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 from kafka import KafkaAdminClient
 from kafka.admin import ConfigResource, ConfigResourceType
-from kafka.errors import AuthorizationError, PolicyViolationError, TopicAlreadyExistsError
+from kafka.errors import NoError, TopicAlreadyExistsError, for_code
 
 from rumorwatch.errors import BrokerError
 from rumorwatch.kafka.connection import kafka_client
@@ -44,19 +43,20 @@ def _initial(topics: Topics, name: str) -> dict[str, str]:
 def create_missing(admin: Any, topics: Topics, names: Sequence[str]) -> dict[str, int]:
     """Returns each topic's count of partitions. The cluster sets the replication factor."""
     existing = set(admin.list_topics())
-    refused = []
+    refused, reasons = [], dict[str, None]()
     for name in (name for name in names if name not in existing):
         configs = _initial(topics, name)
-        try:
-            with suppress(TopicAlreadyExistsError):  # another process got there first
-                admin.create_topics(
-                    {name: {"num_partitions": topics.partitions, "configs": configs}}
-                )
-        except (AuthorizationError, PolicyViolationError):
+        wanted = {name: {"num_partitions": topics.partitions, "configs": configs}}
+        (answer,) = admin.create_topics(wanted, raise_errors=False)["topics"]
+        error = for_code(answer["error_code"])
+        if error.retriable:
+            raise error(answer["error_message"])
+        if error not in (NoError, TopicAlreadyExistsError):  # another process may get there first
             refused.append(f"{name} ({_spelled(configs)})")
+            reasons[(answer["error_message"] or error.__name__).rstrip(".")] = None
     if refused:
         raise BrokerError(
-            f"Kafka does not let us see or create some topics. Have them created, with "
+            f"Kafka did not create some topics: {'; '.join(reasons)}. Have them created, with "
             f"{topics.partitions} partitions, and grant us their use: {'; '.join(refused)}"
         )
     admin.wait_for_topics(names)

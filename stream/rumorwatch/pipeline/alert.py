@@ -14,6 +14,7 @@ from rumorwatch.pipeline.messages import Scored
 from rumorwatch.stories.fact_check import Finding, Label
 
 Status = Literal["watching", "raised", "upheld", "retracted"]
+Basis = Literal["model", "fact_check", "match"]
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _STATUS: dict[tuple[bool, bool], Status] = {
@@ -57,7 +58,7 @@ class Alert(msgspec.Struct, frozen=True, kw_only=True):
     status: Status
     reason: str | None
     joined: str | None = None
-    basis: Literal["model", "fact_check", "match"]
+    basis: Basis
     evidence: AlertEvidence | None
     model: str
     source_created_at: datetime | None = None

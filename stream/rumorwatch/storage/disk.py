@@ -7,7 +7,7 @@ import threading
 import time
 import weakref
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import IO
@@ -74,9 +74,11 @@ class Disk:
 
 def temporary_store(memory: Memory) -> "ShardStore":
     """Its files go when it does."""
-    folder = Path(tempfile.mkdtemp(prefix="rumorwatch-"))
+    cleanup = ExitStack()
+    folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="rumorwatch-")))
     store = (disk := Disk(folder, memory.disk_cache)).store(0)
-    weakref.finalize(store, lambda: (disk.close(), shutil.rmtree(folder, ignore_errors=True)))
+    cleanup.callback(disk.close)
+    weakref.finalize(store, cleanup.close)
     return store
 
 

@@ -77,6 +77,12 @@ _changes = msgspec.msgpack.Decoder(list[tuple[bytes, bytes | None]])
 _mark = msgspec.msgpack.Decoder(Mark)
 
 
+def stored_mark(store: Store) -> Mark | None:
+    """None too if another release wrote the store, which is then read anew."""
+    stored = store.get(_MARK)
+    return _mark.decode(stored[1:]) if stored and stored[0] == wire.FORMAT_VERSION else None
+
+
 class Journal:
     def __init__(self, store: Store, log: StateLog, topic: str, shards: int) -> None:
         """Brings the store up to the log's end, reading no more of it than the store lacks."""
@@ -143,10 +149,8 @@ class Journal:
 
     def _after_the_stores_step(self, log: StateLog, start: int) -> Iterator[StateRecord] | None:
         """None unless the log still has the step at which the store stands."""
-        if (stored := self._store.get(_MARK)) is None or stored[0] != wire.FORMAT_VERSION:
-            return None
-        mark = wire.load(stored, _mark, self._topic)
-        if not start < mark.end <= self._end:
+        mark = stored_mark(self._store)
+        if mark is None or not start < mark.end <= self._end:
             return None
         records = log.read(mark.end - 1, self._end)
         page = self._page(next(records, None))

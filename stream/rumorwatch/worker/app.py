@@ -16,6 +16,7 @@ import faust.auth
 from aiokafka import TopicPartition
 from aiokafka.errors import KafkaError
 from kafka import KafkaAdminClient
+from kafka.errors import CoordinatorNotAvailableError
 
 from rumornet.bundle.manifest import read_manifest
 from rumorwatch.errors import BrokerError, BrokerUnreachableError
@@ -27,6 +28,7 @@ from rumorwatch.scoring.process import ScorerProcess
 from rumorwatch.settings import Broker, Memory, Rules, Scoring, Topics
 from rumorwatch.storage.disk import Disk
 from rumorwatch.worker import metrics
+from rumorwatch.worker.assignor import DiskAssignor
 from rumorwatch.worker.batch_reader import BatchReader
 from rumorwatch.worker.eraser import Eraser
 from rumorwatch.worker.feedback_reader import FeedbackReader
@@ -35,6 +37,8 @@ from rumorwatch.worker.intake import Intake
 from rumorwatch.worker.part import FAUST_LOG, Context
 from rumorwatch.worker.score_reader import ScoreReader
 from rumorwatch.worker.shard_host import ShardHost
+from rumorwatch.worker.status import log_status_forever
+from rumorwatch.worker.tokens import AsyncTokens
 
 _DRAIN_S = 6.0
 _PROBE_EVERY_S = 1.0
@@ -113,7 +117,9 @@ class Worker:
                         self._author_key = author_key(admin, settings.topics)
                     check_places(admin, settings.topics, settings.role)
             except BrokerUnreachableError as error:
-                log.warning("Waiting: %s", error)
+                # A new cluster makes its topic of offsets when it is first asked for a group.
+                if not isinstance(error.__cause__, CoordinatorNotAvailableError):
+                    log.warning("Waiting: %s", error)
                 time.sleep(_PROBE_EVERY_S)
             else:
                 self._pulses.rest(_REACHING)
@@ -175,7 +181,7 @@ class Worker:
             await asyncio.to_thread(self._check_rules)
         self._started = True
         log.info("Ready as role %s", settings.role)
-        await self._probe_broker(self._readers[0])
+        await asyncio.gather(self._probe_broker(self._readers[0]), log_status_forever())
 
     def _check_rules(self) -> None:
         settings = self._settings
@@ -208,6 +214,8 @@ class Worker:
             broker_credentials=_credentials(settings.broker),
             store="memory://",
             web_enabled=False,
+            PartitionAssignor=DiskAssignor,
+            table_standby_replicas=1,  # there is no table, but with 0 Faust ignores our assignor
             topic_allow_declare=False,
             topic_disable_leader=True,
             broker_session_timeout=settings.broker.session_timeout,
@@ -240,10 +248,12 @@ class Worker:
 
 
 def _credentials(broker: Broker) -> faust.auth.Credentials | None:
-    options = security(broker)
+    options = security(broker, AsyncTokens)
     context = options.get("ssl_context")
     if "sasl_mechanism" not in options:
         return faust.SSLCredentials(context) if context else None
+    if tokens := options.get("sasl_oauth_token_provider"):
+        return faust.auth.OAuthCredentials(oauth_cb=tokens, ssl_context=context)
     return faust.SASLCredentials(
         username=options["sasl_plain_username"],
         password=options["sasl_plain_password"],

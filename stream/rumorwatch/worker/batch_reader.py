@@ -21,6 +21,7 @@ from rumorwatch.kafka.delivery import Record, deliver, mail_records
 from rumorwatch.pipeline.mailbox import Mailbox
 from rumorwatch.worker import metrics
 from rumorwatch.worker.part import MIN_STEP_S, Context, Part
+from rumorwatch.worker.tokens import AsyncTokens
 
 _COMMIT_EVERY_S = 1.0
 _POLL_MS = 250
@@ -61,7 +62,7 @@ class BatchReader(Part):
             session_timeout_ms=round(context.broker.session_timeout * 1000),
             heartbeat_interval_ms=round(context.broker.heartbeat * 1000),
             metadata_max_age_ms=30_000,
-            **security(context.broker),
+            **security(context.broker, AsyncTokens),
         )
         self._processed: dict[TopicPartition, int] = {}
 
@@ -75,7 +76,7 @@ class BatchReader(Part):
 
     def end_of(self, tp: TopicPartition) -> int:
         """It counts the records that an open transaction still hides."""
-        return self.consumer.highwater(tp) or 0
+        return (self.consumer.highwater(tp) or 0) if tp in self.consumer.assignment() else 0
 
     def show_lag(self, records: int) -> None:
         metrics.LAG.labels(self.topic).set(records)
@@ -102,8 +103,7 @@ class BatchReader(Part):
             mail = mail_records(context.topics.mail, self.mailbox.take())
             await deliver(context.app, [*mail, *others])
             self._processed.update(self.finished(positions))
-            owned = self.consumer.assignment() & positions.keys()
-            self.show_lag(lag := sum(max(self.end_of(tp) - positions[tp], 0) for tp in owned))
+            self.show_lag(lag := sum(max(self.end_of(tp) - at, 0) for tp, at in positions.items()))
             if time.monotonic() - committed_at > _COMMIT_EVERY_S:
                 committed_at = time.monotonic()
                 await self._commit()

@@ -1,13 +1,17 @@
 """Every metric that a worker exports. Each label has a few fixed values."""
 
 from collections.abc import Iterable
+from itertools import product
 from typing import get_args
 
 from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 
+from rumornet.cascade.checkpoints import Trigger
 from rumorwatch.formats.errors import RejectReason
 from rumorwatch.formats.posts import Gap
+from rumorwatch.pipeline.alert import Basis, Status
 from rumorwatch.pipeline.shard import Outputs
+from rumorwatch.stories.fact_check import Label
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
 
@@ -81,6 +85,10 @@ MODEL = Gauge("rumorwatch_model_info", "1 for a scorer's model", ["version", "de
 # A series that appears with its first count hides that count from rate().
 for reason in get_args(RejectReason):
     REJECTS.labels(reason)
+for status, basis in product(get_args(Status), get_args(Basis)):
+    STATUSES.labels(status, basis)
+for verdict, trigger in product((*get_args(Label), "abstain"), get_args(Trigger)):
+    VERDICTS.labels(verdict, trigger)
 for gap in get_args(Gap):
     GAPS.labels(gap)
 

@@ -5,8 +5,9 @@ import logging
 import threading
 import time
 from collections.abc import Set
+from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import faust
 from faust.types import TP
@@ -20,8 +21,9 @@ from rumorwatch.pipeline.arrival_clock import TIMEKEEPER
 from rumorwatch.pipeline.messages import Recovering
 from rumorwatch.settings import Memory, Rules
 from rumorwatch.storage.disk import Disk
-from rumorwatch.storage.journal import Journal
+from rumorwatch.storage.journal import Journal, stored_mark
 from rumorwatch.worker import metrics
+from rumorwatch.worker.assignor import Copies, DiskAssignor
 from rumorwatch.worker.part import MIN_STEP_S, Context, Part
 from rumorwatch.worker.shard_set import Hosted, ShardSet
 
@@ -58,7 +60,8 @@ class ShardHost(Part):
         self._has_outputs = asyncio.Event()
         mail = app.topic(topics.mail, key_type=bytes, value_type=bytes, value_serializer="raw")
         app.agent(mail, name="shards")(self._agent)
-        app.on_partitions_assigned.connect(self._take_assignment)
+        cast(DiskAssignor, app.assignor).copies = self._copies
+        app.on_partitions_assigned.connect(self._take_assignment)  # type: ignore[arg-type]
 
     async def on_start(self) -> None:
         for loop in (self._deliver_forever, self._save_forever, self._tend_forever):
@@ -88,6 +91,10 @@ class ShardHost(Part):
         for partition in set(range(self._context.shards)) - self._owned - self._recoveries.keys():
             if partition not in self.shards.hosted:
                 self._disk.store(partition).clear()
+
+    def _copies(self) -> Copies:
+        marks = (stored_mark(self._disk.store(shard)) for shard in range(self._context.shards))
+        return {shard: mark.end for shard, mark in enumerate(marks) if mark}
 
     async def _take_assignment(self, _: faust.App, assigned: Set[TP], **__: Any) -> None:
         self._owned = {tp.partition for tp in assigned if tp.topic == self._topics.mail}
@@ -194,8 +201,10 @@ class ShardHost(Part):
         """In records, and about how many messages those hold."""
         consumer, records, messages = self._app.consumer, 0, 0.0
         for partition, hosted in self.shards.hosted.items():
-            if (tp := TP(self._topics.mail, partition)) in consumer.assignment():
-                waiting = max((consumer.highwater(tp) or 0) - hosted.next_offset, 0)
+            # Faust's thread may take the partition away at any moment, and aiokafka then asserts.
+            with suppress(AssertionError):
+                end = consumer.highwater(TP(self._topics.mail, partition)) or 0
+                waiting = max(end - hosted.next_offset, 0)
                 records, messages = records + waiting, messages + waiting * hosted.pack_size
         return records, messages
 
