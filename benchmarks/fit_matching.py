@@ -18,7 +18,7 @@ from benchmarks import matching_data as data
 from benchmarks.matching_data import Item
 from rumornet import matching
 from rumornet.corpora.made_up import made_up_posts
-from rumornet.corpora.posts import read_set
+from rumornet.corpora.posts import ORDINARY_SETS, read_set
 from rumornet.matching.conflicts import conflict
 from rumornet.matching.likeness import Reading, likeness
 from rumornet.matching.terms import BUCKETS, wording_of
@@ -30,7 +30,7 @@ FOLDS = 5
 ORDINARY_BUDGET = 0.004
 # Snopes often has several pages on one claim, so a post's other candidates are doubtful negatives.
 RIVAL_WEIGHT, REVIEWED_WEIGHT, MADE_UP_WEIGHT = 0.1, 0.1, 3.0
-MEANING_SCALE = 0.9  # shrinks the weights of the source's vector more than the rest
+MEANING_SCALE = 0.7  # shrinks the weights of the source's vector more than the rest
 
 
 def fold_of(post):
@@ -51,7 +51,7 @@ def fit_phrasing(folder, stream, vocabulary):
     lessons = [(post.text, not post.label, 1 if post.label else 4) for post in stream]
     for name in ("noted", "fact_checked"):
         lessons += [(post.text, True, 0.5) for post in data.posts_in(folder, name, False)]
-    for name in ("chatter", "arguments", "sport"):
+    for name in data.EASY_SETS:
         lessons += [(row.text, False, 1) for row in read_set(folder, name, "tuning")[:3000]]
     made_up = made_up_posts(True) + made_up_posts(False)
     lessons += [(post.text, post.label == "rumor", 2) for post in made_up]
@@ -130,7 +130,7 @@ def calibrate(stream, pairs, models, least_bar=None):
     )
     sure = scores >= bar
     print(f"bar {bar:.2f}, recall {(sure & right).sum() / (sets == '').sum():.3f}", end="")
-    for name in data.ORDINARY_MIX:
+    for name in ORDINARY_SETS:
         print(f", {name} {(sets[owners[sure]] == name).sum() / (sets == name).sum():.2%}", end="")
     print(flush=True)
     return line.coef_[0, 0], line.intercept_[0], bar
@@ -144,7 +144,7 @@ def main():
     claims, ordinary = data.snopes_claims(folder), data.ordinary_posts(folder, False)
     stream = data.posts_in(folder, "snopes_posts", False) + ordinary
     texts = [item.text for item in claims + ordinary]
-    for name in ("noted", "chatter", "arguments"):
+    for name in ("noted", "chatter"):
         texts += [row.text for row in read_set(folder, name, "tuning")]
     vocabulary = Vocabulary.learn(map(wording_of, texts))
     tones = fit_phrasing(folder, stream, vocabulary)

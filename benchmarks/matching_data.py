@@ -25,7 +25,7 @@ ORDINARY_MIX = ("topical_chatter", "x_topic", "news", "sport")
 CLAIM_SHARE = 0.1
 LONGEST_LIST = 200_000
 # Their tuning parts are large, and are seldom near a claim, so they are not worth encoding.
-_EASY_SETS = ("chatter", "arguments", "sport")
+EASY_SETS = ("chatter", "sport")
 
 
 class Item(NamedTuple):
@@ -52,7 +52,7 @@ def with_vectors(items):
 
 def posts_in(folder, name, test):
     """The test part of a set, or the rest of it, in time order where it has times."""
-    parts = ["test"] if test else ["fitting"] if name in _EASY_SETS else ["tuning", "fitting"]
+    parts = ["test"] if test else ["fitting"] if name in EASY_SETS else ["tuning", "fitting"]
     rows = [row for part in parts for row in read_set(folder, name, part)]
     rows.sort(key=lambda row: row.created_at)
     return [Item(row.text, row.group, row.label, row.id) for row in rows]

@@ -52,6 +52,7 @@ _JOINERS = frozenset(listed("and or with vs versus by from in , . : -"))
 
 
 def conflict(source: Wording, claim: Wording, vocabulary: Vocabulary) -> Conflict | None:
+    """The first that is found. The rules are for English."""
     if debunks(source, claim):
         return "debunk"
     if negates(source, claim):

@@ -36,6 +36,13 @@ _DEBUNKING = re.compile(
     r"(?:believ|think)\w*|(?:ai|computer) generated|generated (?:by|with) ai"
     r")\b|^(?:no|nope) [,.!-]"
 )
+# How people speak of a claim that others make.
+_DISTANCING = re.compile(
+    r"\b(?:wrongly|incorrect\w*|erroneous\w*|clarif\w+|speculat\w+|conspirac\w+|blam\w+|propaganda"
+    r"|anti ?va[cx]+ers?|apologi[sz]\w+ (?:\w+ ){0,6}for"
+    r"|(?:people|those|who|everyone|anyone|for|stop|when) (?:\w+ ){0,2}"
+    r"(?:saying|claim(?:s|ed|ing)?|believing))\b"
+)
 _NEGATIONS = frozenset(listed("neither never no nobody none nor not nothing zero"))
 _IMPLIED_NEGATIONS = re.compile(
     r"\b(?:without|refus\w+|fail\w*|ban\w*|stop\w*|den[iy]\w+|lack\w*|un\w{4,}|against|declin\w+"
@@ -53,7 +60,10 @@ _QUESTION = re.compile(
 
 def debunks(source: Wording, claim: Wording) -> bool:
     """Whether just one calls the matter false. A claim can itself be that something was faked."""
-    return bool(_DEBUNKING.search(_asserted(source))) != bool(_DEBUNKING.search(_asserted(claim)))
+    said, claimed = _asserted(source), _asserted(claim)
+    if _DISTANCING.search(said) and not _DISTANCING.search(claimed):
+        return True
+    return bool(_DEBUNKING.search(said)) != bool(_DEBUNKING.search(claimed))
 
 
 def negates(source: Wording, claim: Wording) -> bool:

@@ -24,6 +24,7 @@ _TOPIC_VARIANCE = 0.25
 _NOISE = 0.08
 _REVIEWED_LOG_ODDS = 4.0
 _MOST_SHIFT_A_REVIEW = 4.0
+_WITNESSES = 4
 _SOURCES_AT_ONCE = 256
 _DENSITY_SAMPLE = 1024
 _TIE_BREAK = 1e-5
@@ -111,7 +112,9 @@ class Reviews:
         shares = np.linalg.solve(covariance + _NOISE * np.eye(count), to_source[..., None])[..., 0]
         shifts = (shares * self._rows["error"][nearest]).sum(1)
         # So one review moves its own copies far and its topic little; a topic takes several.
-        most = _MOST_SHIFT_A_REVIEW * (((cosines - REACH) / (1 - REACH)) ** 2 * reached).sum(1)
+        # Only the nearest few count, or thousands of distant reviews would add up to a flag.
+        supports = ((cosines - REACH) / (1 - REACH)) ** 2 * reached
+        most = _MOST_SHIFT_A_REVIEW * supports[:, -_WITNESSES:].sum(1)
         return _Estimate(
             shifts.clip(-most, most), 1 + _TOPIC_VARIANCE - (shares * to_source).sum(1)
         )

@@ -16,6 +16,8 @@ Doubt = Conflict | Literal["language", "weak"]
 _POSSIBLE_MARGIN = 1.0
 _MOST_CONFIDENCE = 0.99
 _DEBUNK_CHANCE = 0.25
+_REWORDED_MARGIN = 3.0
+_BRIEF_CLAIM, _BRIEF_SOURCE = 7, 10
 _COPY_TERMS = 4
 _COPY_ADDITIONS = 3
 
@@ -60,7 +62,8 @@ def best_match(
             score = max(score, bar)
         if score < bar - _POSSIBLE_MARGIN:
             continue
-        doubt = doubt_of(source, claim, debunk_chance, weights) or ("weak" if score < bar else None)
+        weak = score < bar + _REWORDED_MARGIN * _rewords_briefly(source, claim)
+        doubt = doubt_of(source, claim, debunk_chance, weights) or ("weak" if weak else None)
         confidence = 1.0 if same_words else weights.confidence(score, claims)
         match = Match(key, None if doubt else min(confidence, _MOST_CONFIDENCE), doubt, score)
         matches.append(((match.sure, same_words, score, key), match))
@@ -82,6 +85,13 @@ def doubt_of(
     if any(reason_to_abstain.__wrapped__(own.text, ENGLISH) for own in (source, claim)):
         return "language"
     return None
+
+
+def _rewords_briefly(source: Reading, claim: Reading) -> bool:
+    """In texts this brief, one other verb makes another claim, yet costs the score little."""
+    said, claimed = source.weights.keys(), claim.weights.keys()
+    brief = len(claimed) <= _BRIEF_CLAIM and len(said) <= _BRIEF_SOURCE
+    return brief and bool(said - claimed) and bool(claimed - said - claim.names - claim.numbers)
 
 
 def _copies(source: Reading, claim: Reading) -> bool:
