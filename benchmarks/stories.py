@@ -107,7 +107,7 @@ def main():
     }
     if arguments.tune:
         halves = [data.story_half(posts, False) for posts in corpora.values()]
-        for setting in product((0.35, 0.39, 0.43, 0.5), (0.0, 0.5), (0.0, 0.02)):
+        for setting in product((0.33, 0.37, 0.41, 0.5), (0.0, 0.5, 0.65)):
             closeness = Closeness(*setting)
             print(closeness, *(b_cubed(own, grouped(own, closeness)) for own in halves), sep=" | ")
         return

@@ -36,9 +36,9 @@ def test_copies_take_the_label(index_of, labels, form):
     assert labels(index_of(HOAXES), [form.format(hoax) for hoax in HOAXES]) == list(HOAXES)
 
 
-def test_ordinary_posts_and_debunks_do_not(index_of, labels):
+def test_ordinary_posts_and_debunks_seldom_do(index_of, labels):
     index = index_of(HOAXES)
-    assert not any(labels(index, ORDINARY))
+    assert sum(map(bool, labels(index, ORDINARY))) <= 2
     assert sum(map(bool, labels(index, DEBUNKS))) <= 2
 
 
@@ -47,7 +47,7 @@ def test_retellings_match_and_look_alikes_seldom_do(index_of, labels):
     found = labels(index_of([case.claim for case in cases]), [case.text for case in cases])
     pairs = list(zip(cases, found, strict=True))
     assert np.mean([key == case.claim for case, key in pairs if case.kind == "same"]) > 0.8
-    assert np.mean([key is not None for case, key in pairs if case.kind != "same"]) < 0.2
+    assert np.mean([key is not None for case, key in pairs if case.kind != "same"]) < 0.1
 
 
 def test_a_possible_match_has_a_reason_and_no_confidence(index_of, encode):

@@ -27,7 +27,6 @@ DEFAULT_CAPACITY = 100_000
 _WHOLE = 1024  # the length of a member's vector, and of its words' weights
 _LEAST_WORDS = 3
 _MOST_WORDS = 32
-_SETTLED_SIZE = 30
 _STORIES_SCANNED = 1000
 _CANDIDATES = 8
 
@@ -35,10 +34,8 @@ _CANDIDATES = 8
 class Closeness(NamedTuple):
     """`python -m benchmarks.stories --tune` compares settings."""
 
-    least: float = 0.39
+    least: float = 0.37
     wording_share: float = 0.5
-    size_bonus: float = 0.02
-    """For each e-fold of members: a story that many have told is likelier to be told again."""
 
 
 class Member(msgspec.Struct, array_like=True, frozen=True, gc=False):
@@ -135,7 +132,7 @@ class Stories:
         return member
 
     def _nearest(self, member: Member) -> str | None:
-        least, wording_share, size_bonus = self._closeness
+        least, wording_share = self._closeness
         words, vector = self._word_weights(member), _whole_vector(member)
         sums = [(self._word_sums[word], words[word]) for word in words if word in self._word_sums]
         ranked = []
@@ -146,8 +143,7 @@ class Stories:
             product = (1 - wording_share) * int(centre @ vector) + wording_share * wording
             squared = (1 - wording_share) * int(centre @ centre)
             squared += wording_share * story.words_squared
-            bonus = size_bonus * math.log(min(len(story.keys), _SETTLED_SIZE))
-            ranked.append((product / _WHOLE / math.sqrt(squared or 1) + bonus, story_id))
+            ranked.append((product / _WHOLE / math.sqrt(squared or 1), story_id))
         closeness, story_id = max(ranked, default=(-1.0, ""))
         return story_id if closeness >= least else None
 
