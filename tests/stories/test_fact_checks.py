@@ -1,14 +1,17 @@
 """Fact-checks: across shards and crashes with a stand-in scorer, then real matching."""
 
 from dataclasses import replace
+from itertools import permutations
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from rumorwatch.formats import feedback
 from rumorwatch.formats.posts import delete
 from rumorwatch.pipeline.local import LocalPipeline
 from rumorwatch.settings import Rules
+from rumorwatch.sources.checks import read_checks, standing_labels
 from rumorwatch.stories.fact_check import FactCheck
 from tests.cluster import QUICK, Cluster
 from tests.cluster import judge as stand_in
@@ -146,3 +149,62 @@ def test_a_paraphrase_inherits_the_label_and_cites_the_check(judge, text):
 )
 def test_a_denial_or_another_matter_does_not(judge, claim, text):
     assert final_given_a_check(judge, claim, text).basis == "model"
+
+
+def test_a_near_miss_is_a_possible_match_and_changes_no_verdict(judge):
+    alert = final_given_a_check(judge, CLAIM, f"Police deny that {CLAIM}")
+    assert (alert.basis, alert.possible_match.id, alert.possible_match.label) == (
+        "model",
+        "k",
+        "false",
+    )
+
+
+def test_saying_that_it_is_no_hoax_does_not_escape_the_match(judge):
+    assert final_given_a_check(judge, CLAIM, f"Not a hoax: {CLAIM}").basis == "match"
+
+
+def from_json(number, **fields):
+    return feedback.to_check(feedback.Feedback(**fields), (number, 0, 0))
+
+
+@pytest.mark.parametrize(
+    ("label", "scope", "basis"),
+    [
+        *[("false", None, "match"), ("false", "cascade", "model")],
+        *[("non-rumor", None, "model"), ("true", None, "model"), ("non-rumor", "claim", "match")],
+    ],
+)
+def test_by_default_only_a_label_that_raises_a_flag_reaches_other_cascades(label, scope, basis):
+    cluster = Cluster()
+    cluster.publish([*cascade("a"), *cascade("b")])
+    cluster.check(from_json(1, label=label, cascade_id="a", scope=scope))
+    assert (cluster.latest("a").basis, cluster.latest("b").basis) == ("fact_check", basis)
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+@pytest.mark.parametrize("word", [None, "Withdraw"])
+def test_withdrawing_by_cascade_takes_back_its_earlier_checks_whatever_their_id(order, word):
+    cluster = Cluster()
+    cluster.publish([*cascade("a"), *cascade("b")])
+    checks = [
+        from_json(1, label="false", cascade_id="a", id="own"),
+        from_json(2, label=word, cascade_id="a"),
+        from_json(3, label="true", cascade_id="a"),
+    ]
+    for index in order:
+        cluster.check(checks[index])
+    assert standing(cluster, "a") == ("fact_check", "non-rumor", False)
+    assert standing(cluster, "b") == ("model", "non-rumor", False)
+    cluster.check(from_json(4, label=word, cascade_id="a"))
+    assert cluster.latest("a").basis == "model"
+
+
+def test_a_blank_label_in_a_sheet_withdraws_nothing(tmp_path):
+    (sheet := tmp_path / "checks.csv").write_text(
+        "cascade_id,label\na,false\nb,false\na,\nb,withdraw\n"
+    )
+    assert [(row.check.cascade_id, row.check.label) for row in read_checks(sheet)] == [
+        *[("a", "false"), ("b", "false"), ("b", None)]
+    ]
+    assert list(standing_labels(sheet, {})) == ["a"]

@@ -56,7 +56,9 @@ class Rig:
             for ended in [each for each in workers if each.process.poll() is not None]:
                 workers.remove(ended)
                 if ended.process.returncode == 1:
-                    self.exits[ended.log_path.read_text().splitlines()[-1][:90]] += 1
+                    log = ended.log_path.read_text().splitlines()
+                    errors = [line for line in log if line.startswith("Error: ")]
+                    self.exits[(errors or log)[-1][:90]] += 1
             while len(workers) < self.wanted[role]:
                 options = (self.broker, self.topics, self.folder, "--role", role, *OPTIONS)
                 workers.append(self.stack.enter_context(harness.worker(*options, program=program)))
@@ -213,7 +215,7 @@ def run(values, plan, judge, folder, seed):
         ]
         held = {key: set(c.posts) for state in states for key, c in state.cascades.items()}
         assert held == post_ids
-        assert not [cause for cause in rig.exits if "lost data" in cause]
+        assert all(cause.startswith("Error: Kafka failed") for cause in rig.exits), rig.exits
     return {
         "faults": Counter(fault[0] for fault in plan),
         "posts": sum(map(len, held.values())),

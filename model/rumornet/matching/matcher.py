@@ -1,27 +1,34 @@
-"""Whether a source makes a claim that has been checked."""
+"""Whether a source makes one of the few checked claims that were found near it."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache
+from typing import NamedTuple
 
 import torch
 
 from rumornet.encoders.encoder import SentenceEncoder
 from rumornet.encoders.spec import DEFAULT_SENTENCE_ENCODER, Precision
 from rumornet.encoders.text_cache import TextCache
-from rumornet.matching.wording import contradicts, may_agree, stems
-from rumornet.text.language import reason_to_abstain
+from rumornet.matching.claim_index import LEAST_COSINE
+from rumornet.matching.likeness import Reading
+from rumornet.matching.verifier import Candidate, Match, best_match
+from rumornet.matching.weights import bundled_weights
 from rumornet.text.plain import plain
-from rumornet.text.writing import ENGLISH
-
-WORDING_WEIGHT = 0.4
-# benchmarks/fact_checks.py measures these: each band's least likeness, and its precision.
-BANDS = ((0.74, 0.98), (0.59, 0.87))
 
 _CACHED_TEXTS = 20_000
+_QUESTIONS_AT_ONCE = 1000
+
+
+class Question(NamedTuple):
+    source: str
+    claims: dict[str, str]
+    """Texts by key."""
+    out_of: int
+    """How many claims have been checked in all. The more there are, the higher the bar."""
 
 
 class ClaimMatcher:
-    """Its encoder is fixed, whatever the model, since the bands were measured with it."""
+    """Its encoder is fixed, whatever the model, since the weights were fitted with it."""
 
     def __init__(self, device: torch.device, precision: Precision) -> None:
         encoder = SentenceEncoder(DEFAULT_SENTENCE_ENCODER, device, precision)
@@ -29,32 +36,26 @@ class ClaimMatcher:
 
     def forget_texts(self) -> None:
         self._vectors.clear()
-        _overlap.cache_clear()
 
-    def likeness(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
-        """The cosine of the texts' meanings, plus a part of their wording's; 0 if they disagree."""
-        result = []
-        for at in range(0, len(pairs), _CACHED_TEXTS // 2):
-            part = pairs[at : at + _CACHED_TEXTS // 2]
-            vectors = self._vectors.rows([plain(text) for pair in part for text in pair])
-            cosines = (vectors[::2] * vectors[1::2]).sum(1).tolist()
-            for pair, cosine in zip(part, cosines, strict=True):
-                overlap = _overlap(*pair)
-                result.append(cosine + WORDING_WEIGHT * overlap if overlap else 0.0)
-        return result
+    def match(self, questions: Sequence[Question]) -> list[Match | None]:
+        """Each source's sure match, or else its possible match, or None."""
+        starts = range(0, len(questions), _QUESTIONS_AT_ONCE)
+        return [m for at in starts for m in self._match(questions[at : at + _QUESTIONS_AT_ONCE])]
 
-
-def precision_at(likeness: float) -> float | None:
-    """None where it is no match."""
-    return next((precision for least, precision in BANDS if likeness >= least), None)
-
-
-@lru_cache(maxsize=_CACHED_TEXTS)
-def _overlap(source: str, claim: str) -> float:
-    first, second = stems(source), stems(claim)
-    if contradicts(source, claim):
-        return 0.0
-    # The encoder and the guard against denials know only English.
-    if first != second and any(reason_to_abstain(t, ENGLISH) for t in (source, claim)):
-        return 0.0
-    return may_agree(len(first & second), len(first), len(second))
+    def _match(self, questions: Sequence[Question]) -> list[Match | None]:
+        texts = list(dict.fromkeys(t for q in questions for t in (q.source, *q.claims.values())))
+        rows = self._vectors.rows([plain(text) for text in texts]).float().cpu().numpy()
+        vectors, weights = dict(zip(texts, rows, strict=True)), bundled_weights()
+        read = cache(lambda text: Reading(text, weights.vocabulary))  # no text outlives the batch
+        matches: list[Match | None] = []
+        for source, claims, out_of in questions:
+            near = [
+                Candidate(key, read(claim), cosine)
+                for key, claim in claims.items()
+                if (cosine := float(vectors[source] @ vectors[claim])) >= LEAST_COSINE
+            ]
+            if near and read(source).weights:
+                matches.append(best_match(read(source), vectors[source], 0, near, weights, out_of))
+            else:
+                matches.append(None)
+        return matches

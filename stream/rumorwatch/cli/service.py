@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 from platformdirs import user_cache_path, user_data_path
@@ -16,6 +16,9 @@ from rumorwatch.cli.options import option
 from rumorwatch.errors import BrokerError
 from rumorwatch.settings import Broker, Topics
 from rumorwatch.worker.log_repeats import WithoutRepeats
+
+if TYPE_CHECKING:
+    from rumorwatch.sources.columns import Columns
 
 log = logging.getLogger(__name__)
 
@@ -32,8 +35,9 @@ def until_stopped() -> Iterator[None]:
 @click.command()
 @click.argument("source", type=options.SOURCE, required=False)
 @options.speed
+@options.columns
 @options.model
-def demo(source: Path | None, speed: float | None, model: Path) -> None:
+def demo(source: Path | None, speed: float | None, columns: "Columns", model: Path) -> None:
     """Run the whole system on this machine.
 
     Replays made-up cascades, or SOURCE: a file of events, a folder of them or a public corpus.
@@ -41,7 +45,7 @@ def demo(source: Path | None, speed: float | None, model: Path) -> None:
     with until_stopped():
         from rumorwatch.local.demo import run_demo
 
-        run_demo(source, speed, model)
+        run_demo(source, speed, model, columns)
 
 
 @click.command()

@@ -11,7 +11,7 @@ from rumorwatch.formats import MAX_RECORD_BYTES, connect, too_large
 from rumorwatch.formats.errors import Rejected
 from rumorwatch.formats.ids import Id, checked_id
 from rumorwatch.formats.json_text import parse_json
-from rumorwatch.stories.fact_check import FactCheck, Label
+from rumorwatch.stories.fact_check import FactCheck, Label, Scope, withdrawal_key
 
 SCHEMA = 1
 _MAX_REFERENCE_CHARS = 2000
@@ -20,7 +20,7 @@ _LABELS: dict[str, Label] = {label: label for label in get_args(Label)}
 
 
 class Feedback(msgspec.Struct):
-    """A fact-check of one cascade, or of a claim. A null label withdraws it."""
+    """A fact-check of one cascade, or of a claim. A label of null or `withdraw` withdraws it."""
 
     label: str | bool | None
     id: Id | None = None
@@ -28,6 +28,9 @@ class Feedback(msgspec.Struct):
     text: str | None = None
     reference: str | None = None
     story: Id | None = None
+    scope: Scope | None = None
+    reviewer: str | None = None
+    note: str | None = None
     schema: int = SCHEMA
 
 
@@ -60,16 +63,22 @@ def _to_check(feedback: Feedback, version: tuple[int, int, int]) -> FactCheck:
         for named in (feedback.id, feedback.cascade_id)
     )
     text = kept_text(feedback.text).strip() or None
-    label = None if feedback.label is None else parse_label(str(feedback.label))
+    label = None if withdraws(feedback) else parse_label(str(feedback.label))
     if not (cascade_id or text or (own_id and label is None)):
         raise ValueError("there is neither a cascade_id nor a text")
     if len(feedback.reference or "") > _MAX_REFERENCE_CHARS:
         raise ValueError(f"the reference is over {_MAX_REFERENCE_CHARS:,} characters")
     digest = hashlib.sha256((text or "").encode()).hexdigest()[:16]
     key = own_id or (f"cascade_id:{cascade_id}" if cascade_id else f"text:{digest}")
+    if label is None and cascade_id and not own_id:
+        return FactCheck(withdrawal_key(cascade_id), version, None, cascade_id)
     if label is None:
         return FactCheck(key, version, None)
-    return FactCheck(key, version, label, cascade_id, text, feedback.reference)
+    return FactCheck(key, version, label, cascade_id, text, feedback.reference, feedback.scope)
+
+
+def withdraws(feedback: Feedback) -> bool:
+    return feedback.label is None or str(feedback.label).strip().lower() == "withdraw"
 
 
 def parse_label(spelling: str) -> Label:

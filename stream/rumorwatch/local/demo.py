@@ -24,6 +24,7 @@ from rumorwatch.local.worker_process import worker_process
 from rumorwatch.pipeline.alert import Alert
 from rumorwatch.settings import Broker, Rules, Scoring, Topics
 from rumorwatch.sources.batch import Batch
+from rumorwatch.sources.columns import Columns
 from rumorwatch.sources.inputs import paced, read_sources, replay_cascades
 from rumorwatch.sources.tally import Tally
 
@@ -38,14 +39,16 @@ _SAMPLE_SPEED = 100.0
 log = logging.getLogger(__name__)
 
 
-def run_demo(source: Path | None, speed: float | None, model: Path) -> None:
+def run_demo(
+    source: Path | None, speed: float | None, model: Path, columns: Columns | None = None
+) -> None:
     """Returns when every cascade has had its last final alert."""
     read_manifest(model)  # a wrong folder fails before Kafka starts
     if source is None:
         log.info("These cascades are made up, and so is the fact-check that comes midway")
         speed = speed or _SAMPLE_SPEED
     sample = replay_cascades(made_up_cascades(), "sample")
-    batches = list(read_sources([source]) if source else sample)
+    batches = list(read_sources([source], columns=columns) if source else sample)
     cascades = FileRun.cascades(batches)
     texts = {key: cascade.source.text for key, cascade in cascades.items() if cascade.source}
     printer = AlertPrinter(as_json=False, source_texts=texts)

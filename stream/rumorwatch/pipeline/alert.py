@@ -26,7 +26,7 @@ _STATUS: dict[tuple[bool, bool], Status] = {
 
 
 class Citation(msgspec.Struct, frozen=True):
-    """The fact-check that a verdict rests on."""
+    """A fact-check that a verdict rests on, or that is near."""
 
     id: str
     label: Label
@@ -60,6 +60,7 @@ class Alert(msgspec.Struct, frozen=True, kw_only=True):
     joined: str | None = None
     basis: Basis
     evidence: AlertEvidence | None
+    possible_match: Citation | None = None
     model: str
     source_created_at: datetime | None = None
     cascade_age_s: float
@@ -85,8 +86,9 @@ def decide(scored: Scored, was_flagged: bool, had: Finding | None, now_ms: int) 
     probabilities, status = judgement.probabilities, _STATUS[was_flagged, flagged]
     evidence = None
     if (found := scored.evidence) and (flagged or finding):
-        cited = Citation(finding.key, finding.label, finding.reference) if finding else None
-        evidence = AlertEvidence(found.spans, found.replies, found.spread, found.dispute, cited)
+        evidence = AlertEvidence(
+            found.spans, found.replies, found.spread, found.dispute, _cited(finding)
+        )
     return Alert(
         alert_id=f"{look.cascade_id}:{look.revision}",
         revision=look.revision,
@@ -107,12 +109,17 @@ def decide(scored: Scored, was_flagged: bool, had: Finding | None, now_ms: int) 
         joined=look.joined,
         basis=finding.basis if finding else "model",
         evidence=evidence,
+        possible_match=_cited(scored.possible),
         model=judgement.model,
         source_created_at=_source_time(look.source_created_ms),
         cascade_age_s=look.age_ms / 1000,
         latency_ms=max(now_ms - look.due_ms, 0),
         emitted_at=_EPOCH + timedelta(milliseconds=now_ms),
     )
+
+
+def _cited(finding: Finding | None) -> Citation | None:
+    return Citation(finding.key, finding.label, finding.reference) if finding else None
 
 
 def _source_time(epoch_ms: int | None) -> datetime | None:

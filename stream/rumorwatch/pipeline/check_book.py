@@ -16,7 +16,7 @@ from rumorwatch.pipeline.chores import SLICE, Review
 from rumorwatch.pipeline.messages import SourceCopy
 from rumorwatch.pipeline.nodes import Node
 from rumorwatch.pipeline.state import ShardState
-from rumorwatch.stories.fact_check import Claim, FactCheck, Finding
+from rumorwatch.stories.fact_check import Claim, FactCheck, Finding, withdrawal_key
 from rumorwatch.stories.word_index import WordIndex
 
 _CLAIMS_PER_REQUEST = 8
@@ -31,7 +31,7 @@ class CheckBook:
     def __init__(self, state: ShardState) -> None:
         self._state = state
         self.by_cascade: dict[str, set[str]] = {}
-        """The keys of the standing checks that name each cascade."""
+        """The keys of the checks, and of any withdrawal, that name each cascade."""
         self.copies = dict(state.source_copies.after(""))
         self.checks = dict(state.checks.after(""))
         self._claims = WordIndex()
@@ -48,20 +48,22 @@ class CheckBook:
             self.by_cascade[old.cascade_id].discard(old.key)
             if not self.by_cascade[old.cascade_id]:
                 del self.by_cascade[old.cascade_id]
+        others = [] if check.label else self._of_cascade(check.cascade_id)
+        for replaced in ([old] if old else []) + others:
+            self._review_makers(self._claim_text(replaced), due_ms)
         self.checks[check.key] = self._state.checks[check.key] = check
-        self._file(check)
-        changed = [old, check] if old else [check]
-        for each in changed:
-            self._review_makers(self._claim_text(each), due_ms)
-        return {each.cascade_id for each in changed if each.cascade_id}
+        for each in (check, *others):
+            self._file(each)
+        self._review_makers(self._claim_text(check), due_ms)
+        return {each.cascade_id for each in (old, check) if each and each.cascade_id}
 
     def add_copy(self, copy: SourceCopy, due_ms: int) -> None:
         old = self.copies.get(copy.cascade_id)
         if old and old.serial >= copy.serial:
             return
         self.copies[copy.cascade_id] = self._state.source_copies[copy.cascade_id] = copy
-        for key in self.by_cascade.get(copy.cascade_id, ()):
-            self._file(self.checks[key])
+        for check in self._of_cascade(copy.cascade_id):
+            self._file(check)
         for text in (copy.text, old.text if old else ""):
             self._review_makers(text, due_ms)
 
@@ -69,16 +71,20 @@ class CheckBook:
         """For the cascade's owner: the copy that the shards lack, if any."""
         old, cascade = self.copies.get(cascade_id), node.cascade
         copied = old.text if old else ""
-        if cascade_id not in self.by_cascade or node.deleted_at is not None:
+        needed = any(self._stands(c) and c.covers_claim for c in self._of_cascade(cascade_id))
+        if not needed or node.deleted_at is not None:
             text = ""
         else:
             text = cascade.source.text if cascade and cascade.source else copied
         serial = old.serial + 1 if old else 0
         return SourceCopy(cascade_id, serial, text) if text != copied else None
 
+    @property
+    def claim_count(self) -> int:
+        return len(self._claims)
+
     def direct(self, cascade_id: str) -> Finding | None:
-        checks = [self.checks[key] for key in self.by_cascade.get(cascade_id, ())]
-        latest = max(checks, key=lambda check: check.version, default=None)
+        latest = max(self._of_cascade(cascade_id), key=lambda check: check.version, default=None)
         if latest is None or latest.label is None:
             return None
         return Finding("fact_check", latest.key, latest.label, latest.reference)
@@ -115,13 +121,20 @@ class CheckBook:
 
         return list(some), [cascade_id for cascade_id, source in some.items() if may_make(source)]
 
+    def _of_cascade(self, cascade_id: str | None) -> list[FactCheck]:
+        return [self.checks[key] for key in sorted(self.by_cascade.get(cascade_id or "", ()))]
+
+    def _stands(self, check: FactCheck) -> bool:
+        withdrawal = self.checks.get(withdrawal_key(check.cascade_id or ""))
+        return bool(check.label) and not (withdrawal and withdrawal.version > check.version)
+
     def _file(self, check: FactCheck) -> None:
         self._claims.put(check.key, self._claim_text(check))
-        if check.label and check.cascade_id:
+        if check.cascade_id:
             self.by_cascade.setdefault(check.cascade_id, set()).add(check.key)
 
     def _claim_text(self, check: FactCheck) -> str:
-        if check.label is None:
+        if not (self._stands(check) and check.covers_claim):
             return ""
         copy = self.copies.get(check.cascade_id or "")
         return check.text or (copy.text if copy else "")

@@ -41,7 +41,9 @@ class Looks:
         replies = view.all_replies() if view else {}
         shown = cascade.shown() if replies else []
         reply_ids = [shown[number - 1].id for number in replies]
-        self.requests.append(ScoreRequest(look, view, reply_ids, direct, claims))
+        self.requests.append(
+            ScoreRequest(look, view, reply_ids, direct, claims, claim_count=self._book.claim_count)
+        )
 
     def take_last(self, cascade_id: str, standing: Standing, cascade: Cascade, joined: str) -> None:
         """At a cascade whose posts have gone to another."""

@@ -39,6 +39,8 @@ class ScoreRequest(msgspec.Struct, array_like=True, frozen=True):
     claims: list[Claim] = []
     repeats: dict[int, int] = {}
     """Only in Kafka: replies whose text is left out, each with the earlier reply that has it."""
+    claim_count: int = 1
+    """How many claims there are, of which `claims` are the nearest."""
 
 
 class _Message(msgspec.Struct, array_like=True, gc=False):
@@ -96,6 +98,8 @@ class Scored(_Message, tag=5):
     evidence: Evidence | None = None
     batch_bar: float = 0.0
     """What the budget can afford of the cascades that were scored with it is above this risk."""
+    possible: Finding | None = None
+    """A check that is near, and not certain enough to be the finding."""
 
 
 class RetiredInputRead(_Message, tag=6):

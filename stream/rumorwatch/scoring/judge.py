@@ -16,7 +16,7 @@ from rumornet.cascade.view import CascadeView
 from rumornet.inference.attribution import Attribution
 from rumornet.inference.judgement import Judgement
 from rumornet.inference.scorer import Scorer
-from rumornet.matching.matcher import ClaimMatcher, precision_at
+from rumornet.matching.matcher import ClaimMatcher, Question
 from rumorwatch.pipeline.budget import set_batch_bar
 from rumorwatch.pipeline.evidence import CitedReply, Dispute, Evidence, Span, Spread
 from rumorwatch.pipeline.messages import Look, Scored, ScoreRequest
@@ -85,7 +85,7 @@ class Judge:
         shown = {
             index: request.view
             for index, request in enumerate(requests)
-            if request.view and (findings[index] or results[index].attribution)
+            if request.view and (findings[index][0] or results[index].attribution)
         }
         levels = dict(zip(shown, Forest([*shown.values()]).levels(), strict=True)) if shown else {}
         answers = []
@@ -93,24 +93,36 @@ class Judge:
             if request.look.source_deleted:
                 judgement = self.scorer.abstention("source_deleted")
             evidence = None
-            if finding := findings[index]:  # the model's reasons are not this verdict's
+            finding, possible = findings[index]
+            if finding:  # the model's reasons are not this verdict's
                 evidence = cite(request, None, levels.get(index, [0]))
             elif moved:
                 evidence = cite(request, moved, levels[index])
-            answers.append(Scored(request.look, judgement, finding, evidence))
+            answers.append(Scored(request.look, judgement, finding, evidence, possible=possible))
         set_batch_bar(answers)
         return answers
 
-    def _findings(self, requests: Sequence[ScoreRequest]) -> list[Finding | None]:
-        pairs = [(r.view.source_text, c.text) for r in requests if r.view for c in r.claims]
-        likeness = iter(self._matcher.likeness(pairs) if pairs else ())
-        findings = []
-        for request in requests:
-            finding, best = request.direct, 0.0
-            for claim, alike in zip(request.claims, likeness, strict=False):
-                if alike > best and (precision := precision_at(alike)):
-                    finding, best = replace(claim.finding, confidence=precision), alike
-            findings.append(finding)
+    def _findings(
+        self, requests: Sequence[ScoreRequest]
+    ) -> list[tuple[Finding | None, Finding | None]]:
+        """For each, the check that decides it, and else one that is near but not certain."""
+        asked = {
+            index: Question(
+                r.view.source_text, {c.finding.key: c.text for c in r.claims}, r.claim_count
+            )
+            for index, r in enumerate(requests)
+            if r.view and r.claims
+        }
+        findings: list[tuple[Finding | None, Finding | None]] = [(r.direct, None) for r in requests]
+        for index, match in zip(
+            asked, self._matcher.match([*asked.values()]) if asked else (), strict=True
+        ):
+            if match:
+                found = next(
+                    c.finding for c in requests[index].claims if c.finding.key == match.key
+                )
+                sure = match.confidence and replace(found, confidence=match.confidence)
+                findings[index] = (sure, None) if sure else (None, found)
         return findings
 
 

@@ -32,6 +32,8 @@ class Batch(NamedTuple):
     """A table's columns that its records leave out."""
     failure: str | None = None
     """Why the rest of this file cannot be read."""
+    is_table: bool = False
+    """A null in it stands for a blank cell."""
 
 
 def batched(lines: Iterable[Line]) -> Iterator[list[Line]]:

@@ -35,14 +35,18 @@ def read_checks(
 
 
 def checks_in(batches: Iterable[Batch], label_map: LabelMap | None = None) -> list[CheckRow]:
-    def parse(record: bytes, position: int) -> CheckRow:
+    """A row whose label is blank has not been reviewed yet, and is left out."""
+
+    def parse(record: bytes, position: int, is_table: bool) -> CheckRow | None:
         fields = feedback.parse(record)
-        if label_map is not None and fields.label is not None:
+        if is_table if fields.label is None else not str(fields.label).strip():
+            return None
+        if label_map is not None and fields.label is not None and not feedback.withdraws(fields):
             fields = replace(fields, label=mapped_label(fields.label, label_map))
         check = feedback.to_check(fields, (0, 0, position))
         return CheckRow(check, None if fields.story is None else str(fields.story), record)
 
-    return list(labelled_rows(batches, parse))
+    return [row for row in labelled_rows(batches, parse) if row]
 
 
 def standing_labels(
@@ -51,7 +55,8 @@ def standing_labels(
     """By cascade, the latest check that has not been withdrawn."""
     latest = {row.check.key: row for row in read_checks(path, label_map, columns)}
     in_order = sorted(latest.values(), key=lambda row: row.check.version)
-    return {row.check.cascade_id: row for row in in_order if row.check.cascade_id}
+    by_cascade = {row.check.cascade_id: row for row in in_order if row.check.cascade_id}
+    return {cascade_id: row for cascade_id, row in by_cascade.items() if row.check.label}
 
 
 def mapped_label(spelling: str | int, label_map: LabelMap) -> Label:
@@ -62,7 +67,9 @@ def mapped_label(spelling: str | int, label_map: LabelMap) -> Label:
         raise ValueError(f"{error}, or say which it means with --map-label") from None
 
 
-def labelled_rows(batches: Iterable[Batch], parse: Callable[[bytes, int], Row]) -> Iterator[Row]:
+def labelled_rows(
+    batches: Iterable[Batch], parse: Callable[[bytes, int, bool], Row]
+) -> Iterator[Row]:
     """People's findings are few and dear, so one bad row stops the run."""
     positions = count()
     for batch in batches:
@@ -70,7 +77,7 @@ def labelled_rows(batches: Iterable[Batch], parse: Callable[[bytes, int], Row]) 
             try:
                 if line.problem:
                     raise line.problem
-                yield parse(line.value, next(positions))
+                yield parse(line.value, next(positions), batch.is_table)
             except (Rejected, ValueError) as error:
                 raise InputError(
                     printable(f"{batch.origin}, line {line.number}: {error}")

@@ -16,7 +16,7 @@ _FRAME_ROWS = 2000
 def read_objects(values: Any, origin: str, subject: Subject, columns: Columns) -> Iterator[Batch]:
     """A value is a dict, or JSON as a string or as bytes. Values are numbered from 1."""
     for lines in batched(line_of(at, value) for at, value in enumerate(_each(values), 1)):
-        yield Batch(origin, columns.in_json(lines, subject))
+        yield Batch(origin, columns.in_json(lines, subject), is_table=hasattr(values, "columns"))
 
 
 def line_of(number: int, value: Any) -> Line:

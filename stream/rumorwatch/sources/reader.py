@@ -96,7 +96,7 @@ class _Reader:
                 raise Unreadable(remedy)
         content.start = content.start.removeprefix(BOM)
         with ExitStack() as stack:
-            if content.start.startswith(b"PAR1"):
+            if is_parquet := content.start.startswith(b"PAR1"):
                 from rumorwatch.sources.parquet import parquet_rows
 
                 parts = batched(parquet_rows(stack.enter_context(content.seekable_file())))
@@ -104,13 +104,16 @@ class _Reader:
                 text = io.TextIOWrapper(content.file(), "utf-8", "surrogateescape", "")
                 unused = header.unused()
                 yield from (
-                    Batch(origin, rows, unused=unused) for rows in tables.by_row(text, header)
+                    Batch(origin, rows, unused=unused, is_table=True)
+                    for rows in tables.by_row(text, header)
                 )
                 return
             else:
                 parts = _json_layout(content)
             for lines in parts:
-                yield Batch(origin, self._columns.in_json(lines, self._subject))
+                yield Batch(
+                    origin, self._columns.in_json(lines, self._subject), is_table=is_parquet
+                )
 
     def _header(self, content: Content) -> tables.Header | None:
         """None if the file is JSON. Reads no further than it must, since a pipe may pause."""

@@ -31,7 +31,7 @@ def read_sheet(
 ) -> list[LabelledCascade]:
     """Rows are named by their place, since two sheets often number theirs alike."""
 
-    def parse(record: bytes, position: int) -> LabelledCascade | None:
+    def parse(record: bytes, position: int, _: bool) -> LabelledCascade | None:
         fields = msgspec.convert(parse_json(record), dict[str, Any])
         usual = names.values(fields, found := names.sources(fields))
         given = "created_at" in fields

@@ -10,6 +10,9 @@ class WordIndex:
         self._stems: dict[str, tuple[str, ...]] = {}
         self._holders: dict[str, set[str]] = {}
 
+    def __len__(self) -> int:
+        return len(self._stems)
+
     def put(self, key: str, text: str) -> None:
         """An empty text removes the key."""
         for stem in self._stems.pop(key, ()):
