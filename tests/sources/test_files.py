@@ -172,7 +172,8 @@ def labels(tmp_path, text):
         'label\tcascade_id\n"false"\t"1"\nnon-rumor\t2\nfalse\t1',
         '{"cascade_id": 1, "label": false}\n\n{"cascade_id": "2", "label": "non-rumor"}',
         '[{"cascade_id": 1, "label": "false"}, {"cascade_id": 2, "label": "non-rumor"}]',
-        "id,cascade_id,text,label\n,1,,true\n,1,,false\nk,3,,true\nk,,,\n,2,,non-rumor\n,,A b,true",
+        "id,cascade_id,text,label\n,1,,true\n,1,,false\nk,3,,true\nk,,,withdraw\n"
+        ",2,,non-rumor\n,,A b,true",
     ],
 )
 def test_label_files(tmp_path, text):

@@ -43,6 +43,8 @@ _DISTANCING = re.compile(
     r"|(?:people|those|who|everyone|anyone|for|stop|when) (?:\w+ ){0,2}"
     r"(?:saying|claim(?:s|ed|ing)?|believing))\b"
 )
+# These are said of a claim, even of a claim that something is fake.
+_RULING = re.compile(r"\b(?:debunk\w*|disprove[dn]|refuted)\b")
 _NEGATIONS = frozenset(listed("neither never no nobody none nor not nothing zero"))
 _IMPLIED_NEGATIONS = re.compile(
     r"\b(?:without|refus\w+|fail\w*|ban\w*|stop\w*|den[iy]\w+|lack\w*|un\w{4,}|against|declin\w+"
@@ -61,7 +63,7 @@ _QUESTION = re.compile(
 def debunks(source: Wording, claim: Wording) -> bool:
     """Whether just one calls the matter false. A claim can itself be that something was faked."""
     said, claimed = _asserted(source), _asserted(claim)
-    if _DISTANCING.search(said) and not _DISTANCING.search(claimed):
+    if any(cue.search(said) and not cue.search(claimed) for cue in (_DISTANCING, _RULING)):
         return True
     return bool(_DEBUNKING.search(said)) != bool(_DEBUNKING.search(claimed))
 
