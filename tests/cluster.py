@@ -249,7 +249,8 @@ class Cluster:
 
     def kinds_of_record(self):
         self.save()
-        return {key[:1].decode() for worker in self.workers for key in worker.store.records}
+        keys = (key for worker in self.workers for key in worker.store.records)
+        return {key[:1].decode() for key in keys if key[:1].isalpha()}
 
     def states(self):
         return [worker.hosted.shard.state for worker in self.workers]

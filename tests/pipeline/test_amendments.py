@@ -90,7 +90,7 @@ def test_a_delete_outlives_a_small_cascade_and_then_expires():
     cluster.publish([source()])
     assert cluster.cascades()["s"].source.text == ""
     cluster.wait(110)
-    assert cluster.kinds_of_record() == {"!", "h"}
+    assert cluster.kinds_of_record() == {"h"}
 
 
 def test_alerts_hold_text_only_when_asked():
@@ -135,4 +135,4 @@ def test_an_account_that_comes_back_keeps_its_new_posts_and_loses_its_flag():
     assert cluster.cascades()["new"].source.text == "<new>"
     cluster.now_ms += 10**9
     cluster.wait(1)
-    assert cluster.kinds_of_record() == {"!", "h"}
+    assert cluster.kinds_of_record() == {"h"}

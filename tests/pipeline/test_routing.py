@@ -149,7 +149,7 @@ def test_a_cascade_too_large_for_one_slice_moves_and_expires_whole():
     cluster.now_ms += 10**9
     cluster.wait(1)
     assert cluster.history("s")[-1] == ("final", SLICE + 52)
-    assert cluster.kinds_of_record() == {"!", "h"}
+    assert cluster.kinds_of_record() == {"h"}
 
 
 def test_a_reply_to_an_old_post_finds_a_cascade_that_is_still_alive():

@@ -89,7 +89,7 @@ def test_everything_expires_and_a_later_post_never_replaces_the_verdict():
     cluster.wait(40)
     assert {alert.alert_id for alert in cluster.alerts} == sent
     assert not cluster.cascades()
-    assert cluster.kinds_of_record() == {"!", "h", "n", "t"}  # the scored cascade's id is kept
+    assert cluster.kinds_of_record() == {"h", "n", "t"}  # the scored cascade's id is kept
 
 
 def test_status_follows_the_flag_and_does_not_flap():

@@ -22,7 +22,8 @@ from rumorwatch.pipeline.shelves import Changes, Store
 from rumorwatch.storage import wire
 from rumorwatch.storage.format_1 import OldPages
 
-_MARK = b"!"  # before every key of the state
+# These sort before every key of the state, so a sweep passes them by.
+_READ_FROM, _MARK = b" ", b"!"
 _FIRST_FORMAT = 3
 
 
@@ -92,13 +93,13 @@ class Journal:
         records = self._after_the_stores_step(log, start)
         if records is None:
             store.clear()
+            if start:
+                store.write({_READ_FROM: start.to_bytes(8)})
             records = self._from_the_start(log, start)
-            self._apply(records)
-            if start > self.mark.base and self.mark.step:
-                store.clear()
-                raise DataLostError(f"{topic} no longer has its oldest pages", rebuild=True)
-        else:
-            self._apply(records)
+        self._apply(records)
+        if self.mark.step and int.from_bytes(store.get(_READ_FROM) or b"") > self.mark.base:
+            store.clear()
+            raise DataLostError(f"{topic} no longer has its oldest pages", rebuild=True)
         if self.mark.shards != shards:
             raise StateError(
                 f"{topic} was written for {self.mark.shards} partitions and now has {shards}. To "
