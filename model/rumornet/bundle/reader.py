@@ -1,5 +1,6 @@
 """The reader on disk. It has its own file, so that one reader can serve many models."""
 
+import json
 from pathlib import Path
 
 import safetensors
@@ -26,17 +27,30 @@ def reader_bytes(reader: Reader) -> bytes:
 def load_reader(folder: Path) -> Reader:
     path = folder / READER_FILE
     try:
-        with safetensors.safe_open(path, "pt") as file:
-            version, _, encoder = (file.metadata() or {}).get("reader", "").partition(" ")
-            if version != _FORMAT_VERSION:
-                raise ModelError(
-                    f"{path} has reader format {version!r}; this release reads {_FORMAT_VERSION}"
-                )
-            tensors = {name: file.get_tensor(name).float() for name in file.offset_keys()}
-        heads, idf, weights = (tensors.pop(name) for name in ("heads", "idf", "word_weights"))
+        return parse_reader(path.read_bytes(), path)
     except FileNotFoundError as error:
         raise ModelError(f"{folder} has no {READER_FILE}") from error
-    except (OSError, KeyError, safetensors.SafetensorError) as error:
+    except OSError as error:
+        raise ModelError(f"cannot read {path}: {error.strerror}") from error
+
+
+def parse_reader(data: bytes, path: Path) -> Reader:
+    """`path` only names the file in a message."""
+    try:
+        tensors = {name: value.float() for name, value in safetensors.torch.load(data).items()}
+        version, _, encoder = _metadata(data).get("reader", "").partition(" ")
+        if version != _FORMAT_VERSION:
+            raise ModelError(
+                f"{path} has reader format {version!r}; this release reads {_FORMAT_VERSION}"
+            )
+        heads, idf, weights = (tensors.pop(name) for name in ("heads", "idf", "word_weights"))
+    except (KeyError, safetensors.SafetensorError) as error:
         raise ModelError(f"{path} is damaged: {error}") from error
     layers = {name.removeprefix(_LAYERS): value for name, value in tensors.items()}
     return Reader(encoder, layers, heads, idf.numpy(), weights.numpy())
+
+
+def _metadata(data: bytes) -> dict[str, str]:
+    """safetensors gives this only from a file. Its header is JSON, after eight bytes of length."""
+    header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
+    return header.get("__metadata__") or {}

@@ -10,7 +10,7 @@ import safetensors.torch
 import torch
 
 from rumornet.bundle.manifest import MANIFEST_FILE, Manifest, read_manifest
-from rumornet.bundle.reader import READER_FILE, load_reader, reader_bytes
+from rumornet.bundle.reader import READER_FILE, parse_reader, reader_bytes
 from rumornet.encoders.reader import Reader
 from rumornet.errors import ModelError
 from rumornet.network.fusion import RumorNet
@@ -58,8 +58,8 @@ def load_model(folder: Path) -> Model:
     manifest, path, reader = read_manifest(folder), folder / WEIGHTS_FILE, None
     weights = _checked(path, manifest.weights_sha256)
     if manifest.reader_sha256:
-        _checked(folder / READER_FILE, manifest.reader_sha256)
-        reader = load_reader(folder)
+        own = folder / READER_FILE
+        reader = parse_reader(_checked(own, manifest.reader_sha256), own)
     tensors = safetensors.torch.load(weights)
     lexicon = Lexicon(*(tensors.pop(f"lexicon.{p.name}").float().numpy() for p in fields(Lexicon)))
     network = untrained_network(manifest, reader)

@@ -9,6 +9,8 @@ from torch.nn.functional import normalize
 from rumornet.encoders.backends import load_transformer
 from rumornet.encoders.reader import Reader
 from rumornet.encoders.spec import EncoderSpec, Precision
+from rumornet.encoders.stock import Weights, load_weights
+from rumornet.encoders.transformer import Transformer
 from rumornet.text.format_1 import own_words
 
 MAX_SOURCE_TOKENS = 128
@@ -38,21 +40,24 @@ class Encoder:
         self._transformer = load_transformer(spec.name, device, precision)
         self._sentences = SentenceEncoder(spec.sentences, device, precision)
         self._tuned = reader and load_transformer(reader.encoder, device, precision, reader.layers)
+        self._tuned_layers = reader.layers if reader else None
         self.width = self._transformer.width
         self.sentence_width = self._sentences.transformer.width
         self.backend = self._transformer.backend
         self.spec = EncoderSpec(
             self._transformer.name, spec.reply_layers, self._sentences.transformer.name
         )
-        own = self._transformer.fingerprint
-        tuned = self._tuned.fingerprint if self._tuned else None
-        self.fingerprints = {
+
+    def fingerprints(self) -> dict[str, str | None]:
+        """By method: with the text, all that its result depends on. It reads the weights again."""
+        own = _fingerprint(self._transformer)
+        tuned = _fingerprint(self._tuned, self._tuned_layers) if self._tuned else None
+        return {
             "sources": own,
-            "sentences": self._sentences.transformer.fingerprint,
+            "sentences": _fingerprint(self._sentences.transformer),
             "claims": tuned,
-            "replies": tuned or f"{own}-{spec.reply_layers}",
+            "replies": tuned or f"{own}-{self.spec.reply_layers}",
         }
-        """By method: with the text, all that its result depends on."""
 
     def sources(self, texts: Sequence[str]) -> list[Tensor]:
         """One [tokens, width] tensor for each text."""
@@ -72,3 +77,7 @@ class Encoder:
         if self._tuned:
             return self._tuned.means(texts, MAX_REPLY_TOKENS)
         return self._transformer.means(texts, MAX_REPLY_TOKENS, self.spec.reply_layers)
+
+
+def _fingerprint(transformer: Transformer, tuned: Weights | None = None) -> str:
+    return transformer.fingerprint(load_weights(transformer.name, tuned, torch.float32))

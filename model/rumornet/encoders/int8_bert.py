@@ -55,7 +55,6 @@ class Int8Bert(Transformer):
     @torch.no_grad()
     def __init__(self, name: str, tokenizer: Any, model: Any) -> None:
         super().__init__(name, tokenizer, model.config.hidden_size, torch.device("cpu"))
-        self._note_weights(model)
         largest = _largest_inputs(model.requires_grad_(False), tokenizer)
         tables = model.embeddings
         self._words = tables.word_embeddings.weight.numpy().copy()

@@ -26,7 +26,6 @@ class PackedBert(Transformer):
     def __init__(self, name: str, tokenizer: Any, model: Any, device: torch.device) -> None:
         super().__init__(name, tokenizer, model.config.hidden_size, device)
         self.backend = f"packed, {str(model.dtype).removeprefix('torch.')}"
-        self._note_weights(model)
         self._model = model.to(device)
         self._qkv = []
         for layer in model.encoder.layer:

@@ -38,7 +38,7 @@ class StockTransformer(Transformer):
         self.backend = f"transformers, {str(dtype).removeprefix('torch.')}"
         self._dtype, self._tuned, self._layers = dtype, tuned, config.num_hidden_layers
         self._models: dict[int, torch.nn.Module] = {}
-        self._note_weights(self._model(self._layers))
+        self._model(self._layers)  # now, so that missing weights fail at the start
 
     def _model(self, layers: int) -> torch.nn.Module:
         if layers not in self._models:

@@ -21,8 +21,6 @@ class Transformer(ABC):
     """A text's result never depends on which texts share its batch."""
 
     backend: str
-    fingerprint: str
-    """Tells its weights, tokenizer and back end from another's, whatever its name."""
 
     def __init__(self, name: str, tokenizer: Any, width: int, device: torch.device) -> None:
         # A folder is stored by its full path, so that a model opens from anywhere.
@@ -51,13 +49,16 @@ class Transformer(ABC):
             means.append(mean_by_text(states, lengths))
         return torch.cat(means)[np.argsort(order)]
 
-    def _note_weights(self, model: Any) -> None:
-        """A sample of each tensor is enough. Its results would not do: their rounding can vary."""
+    def fingerprint(self, model: Any) -> str:
+        """Tells the weights in `model`, this tokenizer and this back end from any others.
+
+        A sample of each tensor is enough. Its results would not do: their rounding can vary.
+        """
         digest = hashlib.sha256(f"{self.backend} {self._tokenize([_PROBE], 64)}".encode())
         for values in model.state_dict().values():
             sample = values.flatten()[:: values.numel() // _SAMPLED_WEIGHTS + 1]
             digest.update(sample.float().cpu().numpy().tobytes())
-        self.fingerprint = digest.hexdigest()[:16]
+        return digest.hexdigest()[:16]
 
     def _tokenize(self, texts: Sequence[str], max_tokens: int) -> list[list[int]]:
         if not texts:

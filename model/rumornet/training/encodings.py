@@ -22,7 +22,7 @@ class Encodings:
     def __init__(self, encoder: Encoder, folder: Path) -> None:
         self.spec = encoder.spec
         self.width, self.backend = encoder.width, encoder.backend
-        names = {kind: f"{kind}-{mark}" for kind, mark in encoder.fingerprints.items()}
+        names = {kind: f"{kind}-{mark}" for kind, mark in encoder.fingerprints().items()}
         self.fingerprint = " ".join(names.values())
         folder.mkdir(parents=True, exist_ok=True)
         self._sources, self._sentences, self._claims, self._replies = (
