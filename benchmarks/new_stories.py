@@ -19,7 +19,7 @@ from benchmarks.new_posts import worst_run
 from rumornet.bundle.manifest import DEFAULT_EPOCHS, DEFAULT_MODEL, MANIFEST_FILE
 from rumornet.bundle.weights import load_model, save_model
 from rumornet.cascade.graph import Cascade
-from rumornet.corpora import pool
+from rumornet.corpora import pool, read_corpus
 from rumornet.corpora.posts import read_set
 from rumornet.encoders.backends import choose_device
 from rumornet.evaluation.measures import calibration_error, ranking_auc, verdict
@@ -83,6 +83,8 @@ def main():
     arguments = parser.parse_args()
     bundled = load_model(DEFAULT_MODEL)
     encodings = cached_encodings(bundled.manifest.encoder, bundled.reader)
+    # Pooling renames an event that shares a cascade with Twitter15/16.
+    events = {cascade.source.id: cascade.story for cascade in read_corpus(arguments.sources[1])}
     cascades, views, said, reweighted = [], [], defaultdict(list), []
     for model, test in fold_models(arguments.sources, arguments.keep, bundled, encodings):
         own = [Cascade(cascade.posts).view() for cascade in test]
@@ -98,7 +100,10 @@ def main():
         for event in (story for story, n in Counter(c.story for c in calm).items() if n > 500):
             run = [cascade for cascade in calm if cascade.story == event]
             flags = ever_flagged(cached_scorer(model, encodings), run)
-            print(f"{event}: flagged {np.mean(flags):.2%} of {len(run):,}", end=", ")
+            print(
+                f"{events[run[0].source.id]}: flagged {np.mean(flags):.2%} of {len(run):,}",
+                end=", ",
+            )
             print(f"at worst {worst_run(flags):.1%} of a run")
 
     labels = [cascade.label for cascade in cascades]

@@ -133,7 +133,7 @@ def test_a_tuned_reader_learns_its_lessons_and_survives_saving(tmp_path):
     vectors = load_transformer(SMALL_ENCODER, CPU, "auto", reader.layers).means(texts, 16)
     claims = reader.claims(vectors, WordCounts.of(texts))
     assert min(claims[0, :2]) > 0 > max(claims[1, :2])
-    stances = reader.with_stances(vectors)[2:, -len(STANCES) :].argmax(1)
+    stances = reader.stances(vectors)[2:].argmax(1)
     assert [STANCES[stance] for stance in stances] == ["deny", "support"]
 
 

@@ -30,13 +30,15 @@ class LabelledCascade:
     """False for a post that came alone. Its reposts are stand-ins, so that it can be scored."""
     ordinary: bool = False
     """It is from a sample of everyday posts, and was not picked for being like a rumor."""
+    mixed_sets: bool = False
+    """Its corpus takes rumors and ordinary posts from sets that differ in year and platform."""
 
     @classmethod
     def lone(
-        cls, source: Post, label: str, corpus: str, story: str | None = None, ordinary: bool = False
+        cls, source: Post, label: str, corpus: str, story: str | None = None
     ) -> "LabelledCascade":
         posts = [source, *plain_reposts(source, _STAND_IN_REPOSTS, _STAND_IN_GAP_MS)]
-        return cls(posts, label, corpus, story or source.id, real_spread=False, ordinary=ordinary)
+        return cls(posts, label, corpus, story or source.id, real_spread=False)
 
     @classmethod
     def of(

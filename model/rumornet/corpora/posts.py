@@ -28,7 +28,6 @@ Part = Literal["tuning", "fitting", "test"]
 ORDINARY_SETS = ("chatter", "topical_chatter", "x_topic", "arguments", "sport", "news")
 SOURCE_SETS = ("noted", "fact_checked", "snopes_posts", "mide22", *ORDINARY_SETS)
 
-NAME = "posts"
 _EVERY_NTH_NOTE = 8
 _BY_TIME = ("noted", "news")
 # The shares for fitting and for testing. Claims are cut as the posts that make them are.
@@ -105,13 +104,7 @@ def read_lone_posts(
     folder: Path, part: Part, names: Sequence[str] = SOURCE_SETS
 ) -> list[LabelledCascade]:
     return [
-        LabelledCascade.lone(
-            Post(row.id, 0, text=kept_text(row.text)),
-            _label(name, row),
-            NAME,
-            row.group,
-            name in ORDINARY_SETS,
-        )
+        _lone(row.id, kept_text(row.text), _label(name, row), row.group, name in ORDINARY_SETS)
         for name in names
         for row in read_set(folder, name, part)
     ]
@@ -125,10 +118,14 @@ def read_counterexamples(folder: Path) -> list[LabelledCascade]:
         (text, "unverified" if label == "rumor" else "non-rumor", f"made-up {topic}")
         for label, topic, text in made_up_posts(for_fitting=True)
     ]
-    return [
-        LabelledCascade.lone(Post(f"counterexample-{n}", 0, text=text), label, NAME, story)
-        for n, (text, label, story) in enumerate(posts)
-    ]
+    return [_lone(f"counterexample-{n}", *post, False) for n, post in enumerate(posts)]
+
+
+def _lone(
+    post_id: str, text: str, label: str, story: str | None, ordinary: bool
+) -> LabelledCascade:
+    cascade = LabelledCascade.lone(Post(post_id, 0, text=text), label, "posts", story)
+    return replace(cascade, ordinary=ordinary, mixed_sets=True)
 
 
 def with_crawled_replies(

@@ -36,9 +36,9 @@ class Reader:
         columns = [claim - torch.logaddexp(ordinary, debunk), by_words, debunking]
         return np.column_stack([np.asarray(column) for column in columns]).astype(np.float32)
 
-    def with_stances(self, vectors: Tensor) -> Tensor:
-        """Each reply's vector, then its chance of each stance."""
-        return torch.cat([vectors, self._logits(vectors)[:, len(ROLES) :].softmax(1)], 1)
+    def stances(self, vectors: Tensor) -> Tensor:
+        """Each reply's chance of each stance."""
+        return self._logits(vectors)[:, len(ROLES) :].softmax(1)
 
     def _logits(self, vectors: Tensor) -> Tensor:
         heads = self.heads.to(vectors.device)

@@ -6,7 +6,7 @@ effect on the graph network. What the encoders make of the source is not divided
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ from rumornet.inference.alarm import CONCERNING
 from rumornet.network.calibration import Opinions
 from rumornet.network.direct import Signals
 from rumornet.network.features import Graph, batch_graphs
+from rumornet.network.inputs import GraphBatch
 from rumornet.text.lexicon import Floats, ReplyCounts, WordCounts, tf_idf
 from rumornet.text.stances import STANCES, Stance
 
@@ -69,26 +70,29 @@ class Attributor:
         self._words.clear()
 
     def attribute(self, weighed: Weighed, chosen: list[int]) -> dict[int, Attribution]:
-        by_words, by_replies = self._direct_gradients(weighed, chosen)
-        texts = [weighed.views[index].source_text for index in chosen]
-        self._divide_sources(texts)
-        found = {}
-        for index, text, gradient in zip(chosen, texts, by_words, strict=True):
-            spans, scores = self._words[text]
+        self._divide_sources([weighed.views[index].source_text for index in chosen])
+        found: dict[int, Attribution] = {}
+        for talking in (False, True):  # only those with replies need the graph network again
+            if alike := [at for at in chosen if bool(weighed.graphs[at].replies) == talking]:
+                found.update(zip(alike, self._attribute(weighed, alike), strict=True))
+        return found
+
+    def _attribute(self, weighed: Weighed, chosen: list[int]) -> Iterator[Attribution]:
+        graphs = [weighed.graphs[index] for index in chosen]
+        batch, texts = batch_graphs(graphs, weighed.reply_scores[chosen])
+        by_words, by_replies, felt = self._gradients(weighed, chosen, batch, texts)
+        worded = self._divide_replies(weighed, chosen, batch, texts, by_replies) if texts else []
+        in_replies = zip(worded, felt.tolist(), strict=True)
+        for index, graph, gradient in zip(chosen, graphs, by_words, strict=True):
+            spans, scores = self._words[weighed.views[index].source_text]
             weights = (scores @ gradient).tolist()
             words = [(*span, weight) for span, weight in zip(spans, weights, strict=True)]
-            found[index] = Attribution(words, {}, self._stances(weighed.graphs[index]))
-        if rows := [row for row, index in enumerate(chosen) if weighed.graphs[index].replies]:
-            talking = [chosen[row] for row in rows]
-            worded, felt = self._weigh_replies(weighed, talking, by_replies[rows])
-            weights = zip(worded.tolist(), felt.tolist(), strict=True)
-            for index in talking:
-                firsts: dict[str, int] = {}
-                own = found[index].replies
-                for node, text in weighed.graphs[index].replies.items():
-                    (in_words, in_graph), first = next(weights), firsts.setdefault(text, node)
-                    own[first] = own.get(first, in_words) + in_graph
-        return found
+            firsts: dict[str, int] = {}
+            replies: dict[int, float] = {}
+            for node, text in graph.replies.items():
+                (in_words, in_graph), first = next(in_replies), firsts.setdefault(text, node)
+                replies[first] = replies.get(first, in_words) + in_graph
+            yield Attribution(words, replies, self._stances(graph))
 
     def _stances(self, graph: Graph) -> dict[int, Stance]:
         if not (self._reader and graph.replies):
@@ -97,27 +101,32 @@ class Attributor:
         likeliest = chances.argmax(1).tolist()
         return {node: STANCES[n] for node, n in zip(graph.replies, likeliest, strict=True)}
 
-    def _log_odds(self, opinions: Opinions) -> Tensor:
-        logits: Tensor = self._network.calibration(opinions)
-        return log_odds(logits, self._concerning.to(logits.device)).sum()
-
     @torch.enable_grad()
-    def _direct_gradients(self, weighed: Weighed, chosen: list[int]) -> tuple[Floats, Floats]:
-        """By the scores that `_divide_sources` divides, and by the replies' TF-IDF scores."""
+    def _gradients(
+        self, weighed: Weighed, chosen: list[int], batch: GraphBatch, texts: list[str]
+    ) -> tuple[Floats, Floats, Floats]:
+        """By the scores that the two `_divide` methods divide; then each reply node's weight."""
         network, classes, device = self._network, self._classes, weighed.sources.device
-        columns = [*range(classes), *[_WORDS_CLAIM_COLUMN] * bool(self._reader)]
-        if network.direct is None:
-            return np.zeros((len(chosen), len(columns))), np.zeros((len(chosen), classes))
-        graphs = [weighed.graphs[index] for index in chosen]
-        batch, texts = batch_graphs(graphs, weighed.reply_scores[chosen])
-        batch = batch.to(device)
-        stances = network.stance_part(self._replies.rows(texts))[batch.reply_rows]
-        lexical = network.lexical_part(weighed.sources[chosen]).requires_grad_()
+        sources = weighed.sources[chosen].requires_grad_()
+        nodes = self._replies.rows(texts)[batch.reply_rows].requires_grad_()
+        batch = replace(batch, reply_rows=torch.arange(len(nodes))).to(device)
         said = batch.reply_scores.requires_grad_()
-        direct = network.direct(Signals.of(lexical, stances, batch))
-        opinions = Opinions(*(part[chosen] for part in weighed.opinions))._replace(direct=direct)
-        words, replies = torch.autograd.grad(self._log_odds(opinions), (lexical, said))
-        return words[:, columns].cpu().numpy(), replies[:, :classes].cpu().numpy()
+        if texts or network.direct is None:
+            opinions = network.weigh(sources, nodes, batch)
+        else:
+            signals = Signals.of(network.lexical_part(sources), network.stance_part(nodes), batch)
+            opinions = Opinions(*(part[chosen] for part in weighed.opinions))
+            opinions = opinions._replace(direct=network.direct(signals))
+        odds = log_odds(network.calibration(opinions), self._concerning.to(device)).sum()
+        by_sources, by_replies, by_nodes = torch.autograd.grad(
+            odds, (sources, said, nodes), materialize_grads=True
+        )
+        columns = [*range(classes), *[_WORDS_CLAIM_COLUMN] * bool(self._reader)]
+        return (
+            network.lexical_part(by_sources)[:, columns].cpu().numpy(),
+            by_replies[:, :classes].cpu().numpy(),
+            (by_nodes * nodes).sum(1).detach().cpu().numpy(),
+        )
 
     def _divide_sources(self, texts: list[str]) -> None:
         if len(self._words) > _CACHED_SOURCES:
@@ -139,23 +148,22 @@ class Attributor:
         for text, words, own in zip(new, found, scores, strict=True):
             self._words[text] = ([word.span() for word in words], own)
 
-    @torch.enable_grad()
-    def _weigh_replies(
-        self, weighed: Weighed, chosen: list[int], gradients: Floats
-    ) -> tuple[Floats, Floats]:
-        """For each reply of each chosen view: its text's weight, and its node's."""
-        graphs, device = [weighed.graphs[index] for index in chosen], weighed.sources.device
-        sizes = [len(graph.replies) for graph in graphs]
-        batch, texts = batch_graphs(graphs, weighed.reply_scores[chosen])
+    def _divide_replies(
+        self,
+        weighed: Weighed,
+        chosen: list[int],
+        batch: GraphBatch,
+        texts: list[str],
+        gradients: Floats,
+    ) -> list[float]:
+        """For each reply of each chosen view, the weight of its words."""
+        sizes = [len(weighed.graphs[index].replies) for index in chosen]
         parts = ReplyCounts.of([[text] for text in texts]).phrases[batch.reply_rows.numpy()]
         wholes = weighed.reply_counts.phrases[chosen]
         shares = _shares(parts, wholes, tf_idf(wholes, self._lexicon.idf[2]), sizes)
-        worded = ((shares @ self._lexicon.reply_weights) * np.repeat(gradients, sizes, 0)).sum(1)
-        nodes = self._replies.rows(texts)[batch.reply_rows].requires_grad_()
-        batch = replace(batch, reply_rows=torch.arange(len(nodes))).to(device)
-        opinions = self._network.weigh(weighed.sources[chosen], nodes, batch)
-        (gradient,) = torch.autograd.grad(self._log_odds(opinions), nodes, materialize_grads=True)
-        return worded, (gradient * nodes).sum(1).detach().cpu().numpy()
+        scores = shares @ self._lexicon.reply_weights
+        weights: list[float] = (scores * np.repeat(gradients, sizes, 0)).sum(1).tolist()
+        return weights
 
 
 def _shares(

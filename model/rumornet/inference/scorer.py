@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-import numpy as np
 import torch
 from msgspec.structs import replace
 from threadpoolctl import ThreadpoolController
@@ -21,7 +20,14 @@ from rumornet.inference.alarm import Alarm, AlarmSettings
 from rumornet.inference.attribution import Attribution, Attributor, Weighed
 from rumornet.inference.judgement import AbstainReason, Judgement
 from rumornet.network.calibration import Opinions
-from rumornet.network.features import batch_graphs, batch_sources, graphs_of, meanings_of
+from rumornet.network.features import (
+    batch_graphs,
+    batch_sources,
+    graphs_of,
+    meanings_of,
+    with_claims,
+    with_stances,
+)
 from rumornet.text import format_1
 from rumornet.text.language import reason_to_abstain
 from rumornet.text.lexicon import ReplyCounts, WordCounts
@@ -156,8 +162,7 @@ class Scorer:
         sentences = self.encoder.sentences(texts).cpu().numpy()
         claims = self.encoder.claims(texts)
         scores = self._lexicon.scores(counts, meanings_of(tokens, claims), sentences)
-        if self._reader:
-            scores = np.hstack([scores, self._reader.claims(claims, counts)])
+        scores = with_claims(scores, self._reader, claims, counts)
         frequencies = self._lexicon.frequencies(counts)
         rows = torch.empty(len(texts), self._network.source_width, device=self.device)
         by_length = sorted(range(len(texts)), key=lambda index: len(tokens[index]))
@@ -171,6 +176,4 @@ class Scorer:
 
     def _read_replies(self, texts: list[str]) -> Tensor:
         vectors = self.encoder.replies(texts).to(self.device)
-        return self._network.read_replies(
-            self._reader.with_stances(vectors) if self._reader else vectors
-        )
+        return self._network.read_replies(with_stances(vectors, self._reader))

@@ -83,8 +83,6 @@ class DirectPaths(Paths):
         trusts = self.trust(self._story_signs(words, topic, familiarity)).split(1, -1)
         logits: Tensor = self.prior + sum(t * o for t, o in zip(trusts, opinions, strict=False))
         if self.dispute:  # it counts the same whatever the text, which is why it carries over
-            if self.training:
-                self.usual_crowd = signals.stances.sum(0) / signals.stances.sum().clamp(min=1e-6)
             # So that merely having replies says nothing.
             unusual = signals.stances - signals.stances.sum(-1, keepdim=True) * self.usual_crowd
             dispute = self.dispute(_SHARE_SCALE * unusual)

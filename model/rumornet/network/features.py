@@ -14,9 +14,10 @@ from torch.nn.utils.rnn import pad_sequence
 
 from rumornet.cascade.forest import Forest
 from rumornet.cascade.view import KINDS, CascadeView
+from rumornet.encoders.reader import Reader
 from rumornet.encoders.transformer import mean_by_text
 from rumornet.network.inputs import GraphBatch, SourceBatch
-from rumornet.text.lexicon import Floats
+from rumornet.text.lexicon import Floats, WordCounts
 from rumornet.text.plain import plain, typography
 
 _RETWEET = KINDS.index("retweet")
@@ -173,6 +174,18 @@ def mean_tokens(tokens: Sequence[Tensor]) -> Floats:
 def meanings_of(tokens: Sequence[Tensor], claims: Tensor) -> Floats:
     """What the lexicon's probes read: the mean token, beside the reader's vector."""
     return np.hstack([mean_tokens(tokens), claims.cpu().numpy()])
+
+
+def with_claims(
+    scores: Floats, reader: Reader | None, vectors: Tensor, counts: WordCounts
+) -> Floats:
+    """Sources' scores from a lexicon, then what any reader makes of them."""
+    return np.hstack([scores, reader.claims(vectors, counts)]) if reader else scores
+
+
+def with_stances(vectors: Tensor, reader: Reader | None) -> Tensor:
+    """Replies' vectors, then any reader's chance of each stance."""
+    return torch.cat([vectors, reader.stances(vectors)], 1) if reader else vectors
 
 
 def batch_sources(tokens: Sequence[Tensor], frequencies: Floats, lexical: Floats) -> SourceBatch:

@@ -54,6 +54,8 @@ def _select(signals: Signals, looks: Tensor) -> Signals:
 
 
 def _fit(paths: Paths, data: TrainingSet, signals: Signals, rows: Rows) -> Paths:
+    if isinstance(paths, DirectPaths) and paths.dispute:
+        paths.usual_crowd = signals.stances.sum(0) / signals.stances.sum().clamp(min=1e-6)
     # With few cascades, a near-even vote of the text's classifiers is hard to beat.
     caution = np.clip((_FEW_CASCADES / len(data.examples)) ** 2, 1, _MOST_CAUTION)
     shrunk = [

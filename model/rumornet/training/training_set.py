@@ -8,17 +8,22 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from rumornet.corpora import posts
 from rumornet.corpora.labelled import LabelledCascade
 from rumornet.encoders.reader import Reader
 from rumornet.inference.alarm import CONCERNING
 from rumornet.inference.attribution import log_odds
 from rumornet.network.calibration import Opinions
 from rumornet.network.direct import Signals
-from rumornet.network.features import Graph, batch_graphs, batch_sources, meanings_of
+from rumornet.network.features import (
+    Graph,
+    batch_graphs,
+    batch_sources,
+    meanings_of,
+    with_claims,
+    with_stances,
+)
 from rumornet.network.fusion import RumorNet
 from rumornet.text.lexicon import Floats, ReplyCounts, WordCounts
-from rumornet.text.stances import STANCES
 from rumornet.training.encodings import Encodings
 from rumornet.training.examples import Example
 from rumornet.training.fit_lexicon import Texts, out_of_fold
@@ -59,8 +64,7 @@ class TrainingSet:
         owners = np.repeat(np.arange(len(examples)), counts)
         flat = [graph for example in examples for graph in example.flat_stages]
         self._look_rows = {g: row for part in (graphs, flat) for row, g in enumerate(part)}
-        self._of_mixed_sets = np.array([c.corpus == posts.NAME for c in self.cascades])
-        """Their rumors and their ordinary posts differ in year and platform."""
+        self._of_mixed_sets = np.array([cascade.mixed_sets for cascade in self.cascades])
         self.texts = Texts(
             WordCounts.of(texts),
             looks.select(counts.cumsum() - 1),
@@ -78,8 +82,9 @@ class TrainingSet:
         known, new = readings[0], readings[-1]
         self._frequencies = np.stack([known.frequencies, new.frequencies])
         self._lexicon_width = known.scores.shape[1]
-        said = [reader.claims(claims, self.texts.counts)] if reader else []
-        self.scores = np.stack([np.hstack([reading.scores, *said]) for reading in (known, new)])
+        self.scores = np.stack(
+            [with_claims(own.scores, reader, claims, self.texts.counts) for own in (known, new)]
+        )
         self._reply_scores = np.stack([known.reply_scores, new.reply_scores])
 
     def reply_scores(self, graphs: Sequence[Graph]) -> Floats:
@@ -91,7 +96,7 @@ class TrainingSet:
         batch, texts = batch_graphs(graphs, self.reply_scores(graphs))
         stances = torch.empty(len(texts), 0)
         if self._reader:
-            stances = self._encoded_replies(texts)[:, -len(STANCES) :]
+            stances = self._reader.stances(self._encodings.replies(texts))
         signals = Signals.of(
             torch.from_numpy(self.scores[:, rows]), stances[batch.reply_rows], batch
         )
@@ -111,10 +116,6 @@ class TrainingSet:
         lexical[1, :, :width] = torch.from_numpy(self.scores[1, lenders[rows], :width])
         return signals._replace(lexical=lexical)
 
-    def _encoded_replies(self, texts: Sequence[str]) -> Tensor:
-        vectors = self._encodings.replies(texts)
-        return self._reader.with_stances(vectors) if self._reader else vectors
-
     def weigh(
         self,
         network: RumorNet,
@@ -130,7 +131,8 @@ class TrainingSet:
         seen, counts = [graph for graphs in looks for graph in graphs], list(map(len, looks))
         said = self.reply_scores(seen)[np.repeat(reading[0], counts), np.arange(len(seen))]
         graphs, texts = batch_graphs(seen, said)
-        replies = network.read_replies(self._encoded_replies(texts).to(device))
+        encoded = with_stances(self._encodings.replies(texts), self._reader)
+        replies = network.read_replies(encoded.to(device))
         repeats = torch.tensor(counts, device=device)
         read = network.read_sources(sources).repeat_interleave(repeats, 0)
         opinions = network.weigh(read, replies, graphs.to(device))
