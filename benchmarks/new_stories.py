@@ -10,6 +10,7 @@ import copy
 from collections import Counter, defaultdict
 from dataclasses import replace
 from pathlib import Path
+from zlib import crc32
 
 import numpy as np
 import torch
@@ -33,10 +34,11 @@ from rumorwatch.pipeline.replay import replay
 
 FOLDS = 3
 MIN_REPLIES = 5
+WHOLE = "the whole model"
 ALONE = {"calibration.deep": 99}
 # Each silences a part of a trained model, which is not trained again without it.
 KNOCK_OUTS = {
-    "the whole model": {},
+    WHOLE: {},
     "without the reader's claim": {"direct.claim": 0},
     "without stances": {"direct.dispute": 0, "stance_node": 0},
     "without the summary of the spread": {"direct.spread_linear": 0, "direct.spread_curved": 0},
@@ -76,6 +78,18 @@ def fold_models(sources, keep, bundled, encodings):
         yield load_model(keep / str(number)), [example.cascade for example in test]
 
 
+def calibration(labels, reweighted, served):
+    right = np.mean([verdict(p) == label for label, p in zip(labels, reweighted, strict=True)])
+    print(f"   at the corpora's share of rumors: accuracy {right:.3f}", end=", ")
+    print(f"always non-rumor {labels.count('non-rumor') / len(labels):.3f}", end=", ")
+    print(f"calibration error {calibration_error(list(zip(labels, reweighted, strict=True))):.3f}")
+    rare = np.where(np.array(labels) == "non-rumor", 0.9 / labels.count("non-rumor"), 0)
+    rare[rare == 0] = 0.1 / np.sum(rare == 0)
+    drawn = np.random.default_rng(0).choice(len(labels), 50_000, p=rare)
+    error = calibration_error([(labels[row], served[row]) for row in drawn])
+    print(f"   as served, with one rumor in ten: calibration error {error:.3f}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sources", type=Path, nargs=3)
@@ -107,17 +121,6 @@ def main():
             print(f"at worst {worst_run(flags):.1%} of a run")
 
     labels = [cascade.label for cascade in cascades]
-    right = np.mean([verdict(p) == label for label, p in zip(labels, reweighted, strict=True)])
-    print(f"at the corpora's share of rumors: accuracy {right:.3f}", end=", ")
-    print(f"always non-rumor {labels.count('non-rumor') / len(labels):.3f}", end=", ")
-    print(f"calibration error {calibration_error(list(zip(labels, reweighted, strict=True))):.3f}")
-    rare = np.where(np.array(labels) == "non-rumor", 0.9 / labels.count("non-rumor"), 0)
-    rare[rare == 0] = 0.1 / np.sum(rare == 0)
-    drawn = np.random.default_rng(0).choice(len(labels), 50_000, p=rare)
-    whole = said["the whole model"]
-    error = calibration_error([(labels[row], whole[row]) for row in drawn])
-    print(f"as served, with one rumor in ten: calibration error {error:.3f}")
-
     # The reader has learnt the stances of some threads' replies, so those threads are left out.
     taught = {
         plain(row.source).lower() for row in read_set(arguments.sources[2], "stance_rumoureval")
@@ -131,8 +134,14 @@ def main():
         name: [r for r in talking if cascades[r].corpus == name]
         for name in ("Twitter15/16", "PHEME")
     }
+    # The recipe was chosen by the figures of half of the stories. These are the others.
+    apart = [row for row, cascade in enumerate(cascades) if crc32(cascade.story.encode()) % 2]
+    parts["the other half"] = sorted(set(talking) & set(apart))
+    for name, rows in (("all stories", range(len(labels))), ("the other half", apart)):
+        print(name)
+        calibration(*([part[r] for r in rows] for part in (labels, reweighted, said[WHOLE])))
     print({name: dict(Counter(labels[row] for row in rows)) for name, rows in parts.items()})
-    print("AUC of rumors to flag; of false against true, in both corpora and in each")
+    print("AUC of rumors to flag; of false against true, in all and in each of those parts")
     for name, own in said.items():
         judged = list(zip(labels, own, strict=True))
         figures = [ranking_auc(judged, CONCERNING, ["non-rumor", "true"])]

@@ -48,7 +48,7 @@ class RumorNet(nn.Module):
         )
         direct = Format1Paths(classes) if format_1 else DirectPaths(classes, bool(reader_width))
         self.direct = direct if shape.direct_paths else None
-        self.calibration = Calibration()
+        self.calibration = Calibration(format_1)
         self._branches = shape.branches
         self.familiarity_column = (3 if format_1 else 4) * classes
         claims, stances = (CLAIM_FEATURES, len(STANCES)) if reader_width else (0, 0)

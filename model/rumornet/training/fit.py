@@ -24,7 +24,7 @@ from rumornet.text.language import learn_writing, reason_to_abstain
 from rumornet.text.writing import ENGLISH
 from rumornet.training.encodings import Encodings
 from rumornet.training.examples import Example, with_borrowed_spreads
-from rumornet.training.fit_calibration import HeldOut
+from rumornet.training.fit_calibration import HeldOut, fit_calibration
 from rumornet.training.fit_direct import fit_direct
 from rumornet.training.fit_forecast import fit_forecast
 from rumornet.training.fit_lexicon import fit_lexicon
@@ -92,7 +92,8 @@ def fit_model(examples: Sequence[Example], recipe: Recipe) -> Model:
     if not any(example.stages[-1].replies for example in examples):
         untrained.ignore_replies()
     direct = fit_direct(untrained, data, seed)
-    network = fit_network(untrained, direct, data, validation, recipe.epochs, seed)
+    network, validated = fit_network(untrained, data, validation, recipe.epochs, seed)
+    fit_calibration(network.calibration, data, [*direct, *validated])
     model = Model(manifest, network, fit_lexicon(data.texts), recipe.reader)
     unseen = validation.new_stories if len(validation.new_stories) else validation.known_stories
     calm = _threshold_setters(data)

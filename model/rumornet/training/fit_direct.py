@@ -11,7 +11,7 @@ from rumornet.network.direct import DirectPaths, Paths, Signals
 from rumornet.network.fusion import RumorNet
 from rumornet.training.fit_calibration import HeldOut
 from rumornet.training.splits import Rows, story_folds
-from rumornet.training.training_set import NEW_STORY_SHARE, TrainingSet
+from rumornet.training.training_set import TrainingSet
 
 _STEPS = 100
 _LEARNING_RATE = 0.03
@@ -69,8 +69,8 @@ def _fit(paths: Paths, data: TrainingSet, signals: Signals, rows: Rows) -> Paths
     for _ in range(_STEPS):
         optimizer.zero_grad()
         as_known, as_new = paths(signals)
-        loss = (1 - NEW_STORY_SHARE) * data.loss(as_known, rows)
-        loss += NEW_STORY_SHARE * data.loss(as_new, rows)
+        loss = (1 - data.new_story_share) * data.loss(as_known, rows)
+        loss += data.new_story_share * data.loss(as_new, rows)
         loss += sum(strength * parameter.square().sum() for strength, parameter in shrunk)
         loss.backward()
         optimizer.step()

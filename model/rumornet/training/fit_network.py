@@ -1,4 +1,4 @@
-"""Training the network. Validation cascades choose the epoch and fit the calibration."""
+"""Training the network. Validation cascades choose the epoch."""
 
 import copy
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from rumornet.network.fusion import RumorNet
 from rumornet.progress import progress
 from rumornet.training.batches import BATCH, batches_of
 from rumornet.training.examples import Example
-from rumornet.training.fit_calibration import HeldOut, fit_calibration
+from rumornet.training.fit_calibration import HeldOut
 from rumornet.training.splits import Rows
 from rumornet.training.training_set import NEW_STORY_SHARE, TrainingSet
 
@@ -32,14 +32,9 @@ class Validation:
 
 
 def fit_network(
-    network: RumorNet,
-    direct: list[HeldOut],
-    data: TrainingSet,
-    validation: Validation,
-    epochs: int,
-    seed: int,
-) -> RumorNet:
-    """`direct` is what `fit_direct` returned."""
+    network: RumorNet, data: TrainingSet, validation: Validation, epochs: int, seed: int
+) -> tuple[RumorNet, list[HeldOut]]:
+    """The network at its best epoch, and its opinions of the validation cascades."""
     random = np.random.default_rng(seed)
     held_out = np.union1d(validation.new_stories, validation.known_stories)
     rows = np.setdiff1d(np.arange(len(data.labels)), held_out)
@@ -70,8 +65,7 @@ def fit_network(
         loss = sum(_deep_loss(data, part) for part in parts)
         if loss < best_loss:
             best, best_loss, best_epoch, best_opinions = candidate, loss, epoch, parts
-    fit_calibration(best.calibration, data, [*direct, *best_opinions])
-    return best
+    return best, best_opinions
 
 
 def _draw_looks(example: Example, random: np.random.Generator) -> list[Graph]:

@@ -30,6 +30,7 @@ from rumornet.training.fit_lexicon import Texts, out_of_fold
 from rumornet.training.splits import Rows, has_stories, random_folds, story_folds
 
 NEW_STORY_SHARE = 0.2
+_MIXED_NEW_STORY_SHARE = 0.5  # a model of many years' sets is not for any of their stories
 _LEXICON_FOLDS = 10
 _MANY_CASCADES = 3000
 _MAX_WEIGHT = 4.0
@@ -65,6 +66,9 @@ class TrainingSet:
         flat = [graph for example in examples for graph in example.flat_stages]
         self._look_rows = {g: row for part in (graphs, flat) for row, g in enumerate(part)}
         self._of_mixed_sets = np.array([cascade.mixed_sets for cascade in self.cascades])
+        mixed = self._of_mixed_sets.any()
+        self.new_story_share = _MIXED_NEW_STORY_SHARE if mixed else NEW_STORY_SHARE
+        """How much the direct paths' fit counts the reading as a new story."""
         self.texts = Texts(
             WordCounts.of(texts),
             looks.select(counts.cumsum() - 1),
