@@ -80,7 +80,9 @@ def stream(broker, folder):
     topics, posts = rig.new_topics(), int(os.environ.get("POSTS", 20_000_000))
     with graph_worker(broker, folder, topics) as running:
         values = islice(bluesky_stream.events(), posts)
-        multiprocessing.Process(target=rig.produce, args=(broker, topics.raw, values)).start()
+        multiprocessing.get_context("fork").Process(
+            target=rig.produce, args=(broker, topics.raw, values)
+        ).start()
         rig.show("posts", "cascades", "MB now", "peak MB", "posts a CPU-second", "clock's delay s")
         done, cpu = 0, rig.cpu_seconds(running.process)
         for tenth in range(1, 11):

@@ -1,6 +1,6 @@
 # From the repository's root: docker build -f deploy/Dockerfile --target cpu -t rumorwatch:cpu .
 # The target cuda needs only NVIDIA's driver on the host: torch brings its own CUDA libraries.
-FROM python:3.12-slim AS base
+FROM python:3.14-slim AS base
 # A new Docker volume takes its owner from the folder that it is mounted on.
 RUN pip install --no-cache-dir uv && useradd --uid 10001 --create-home rumorwatch \
     && install -d -o rumorwatch -m 700 /var/lib/rumorwatch

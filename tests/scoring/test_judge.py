@@ -157,6 +157,8 @@ def test_the_fast_path_agrees_with_float32_on_real_cascades(scorer, twitter15, p
     labels = [cascade.label for cascade in cascades] * 3
     plain = Scorer.load(DEFAULT_MODEL, "cpu", AlarmSettings(), "float32")
     fast, slow = ([judgement.verdict for judgement in s.score(views)] for s in (scorer, plain))
-    assert sum(map(str.__eq__, fast, slow)) >= 0.99 * len(views)
-    lost = sum(map(str.__eq__, slow, labels)) - sum(map(str.__eq__, fast, labels))
+    assert sum(map(str.__eq__, fast, slow, strict=True)) >= 0.99 * len(views)
+    lost = sum(map(str.__eq__, slow, labels, strict=True)) - sum(
+        map(str.__eq__, fast, labels, strict=True)
+    )
     assert lost <= 0.003 * len(views)

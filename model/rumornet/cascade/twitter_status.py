@@ -36,8 +36,8 @@ class Status(msgspec.Struct):
     in_reply_to_status_id: AnyId = None
     quoted_status_id_str: AnyId = None
     quoted_status_id: AnyId = None
-    quoted_status: "Status | None" = None
-    retweeted_status: "Status | None" = None
+    quoted_status: Status | None = None
+    retweeted_status: Status | None = None
     edit_history: EditHistory | None = None
     entities: Any = None
     extended_entities: Any = None

@@ -36,7 +36,7 @@ class LabelledCascade:
     @classmethod
     def lone(
         cls, source: Post, label: str, corpus: str, story: str | None = None
-    ) -> "LabelledCascade":
+    ) -> LabelledCascade:
         posts = [source, *plain_reposts(source, _STAND_IN_REPOSTS, _STAND_IN_GAP_MS)]
         return cls(posts, label, corpus, story or source.id, real_spread=False)
 
@@ -48,7 +48,7 @@ class LabelledCascade:
         label: str,
         corpus: str,
         story: str | None = None,
-    ) -> "LabelledCascade":
+    ) -> LabelledCascade:
         """Scope the responses' ids to the cascade: the corpora reuse them in other cascades.
 
         A response names its root only where its parent is missing from the corpus.

@@ -60,7 +60,7 @@ class Linear:
     evening: Array
 
     @classmethod
-    def of(cls, parts: Sequence[nn.Linear], largest_inputs: Tensor) -> "Linear":
+    def of(cls, parts: Sequence[nn.Linear], largest_inputs: Tensor) -> Linear:
         weights = torch.cat([part.weight for part in parts])
         inputs = largest_inputs.clamp(min=largest_inputs.median().item())
         evening = (weights.abs().amax(0).clamp(min=1e-5) / inputs).sqrt()

@@ -72,7 +72,7 @@ class Scorer:
     @classmethod
     def load(
         cls, folder: Path, device_name: str, alarm: AlarmSettings, precision: Precision = "auto"
-    ) -> "Scorer":
+    ) -> Scorer:
         # After each of our tiny products, numpy's threads would spin on the encoder's cores.
         ThreadpoolController().select(prefix="libscipy_openblas").limit(limits=1)
         device = choose_device(device_name)

@@ -121,7 +121,11 @@ class ClaimIndex:
                 best = np.argsort(-ranks, kind="stable")[:_CANDIDATES]
                 keys = [self._rows.keys[row] for row in rows[best]]
                 claims = [read(self._texts[key]) for key in keys]
-                yield source, vector, list(map(Candidate, keys, claims, cosines[best].tolist()))
+                yield (
+                    source,
+                    vector,
+                    list(map(Candidate, keys, claims, cosines[best].tolist(), strict=True)),
+                )
 
     def _near(self, sources: Floats, places: Rows | None) -> list[tuple[Rows, Floats]]:
         """Each source's claims within reach, and their cosines."""

@@ -200,7 +200,7 @@ def _spelt_alike(first: Term, second: Term) -> bool:
     one, other = first.stem, second.stem
     if one.startswith(other) or other.startswith(one):
         return True
-    return min(len(one), len(other)) > 4 and sum(map(str.__ne__, one, other)) <= 1
+    return min(len(one), len(other)) > 4 and sum(map(str.__ne__, one, other, strict=False)) <= 1
 
 
 def _abbreviates(long: list[Term], short: list[Term]) -> bool:

@@ -18,7 +18,7 @@ class Vocabulary:
     """A byte for each bucket: a bit for a name, and seven for rarity."""
 
     @classmethod
-    def learn(cls, wordings: Iterable[Wording]) -> "Vocabulary":
+    def learn(cls, wordings: Iterable[Wording]) -> Vocabulary:
         """A word that was never seen in lower case counts as a name."""
         texts, capitals, lower = np.zeros((3, BUCKETS))
         for wording in wordings:

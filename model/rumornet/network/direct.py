@@ -30,7 +30,7 @@ class Signals(NamedTuple):
     typography: Tensor
 
     @classmethod
-    def of(cls, lexical: Tensor, stances: Tensor, graphs: GraphBatch) -> "Signals":
+    def of(cls, lexical: Tensor, stances: Tensor, graphs: GraphBatch) -> Signals:
         """`stances` has a row for each reply."""
         voiced = stances * graphs.voices.unsqueeze(1)
         crowd = stances.new_zeros(len(graphs.roots), stances.size(1))

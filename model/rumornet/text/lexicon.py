@@ -35,10 +35,10 @@ class WordCounts:
     """Runs of two to five letters."""
 
     @classmethod
-    def of(cls, texts: Sequence[str]) -> "WordCounts":
+    def of(cls, texts: Sequence[str]) -> WordCounts:
         return cls(_WORDS.transform(texts), _PHRASES.transform(texts), _LETTERS.transform(texts))
 
-    def select(self, rows: Sequence[int] | NDArray[np.intp]) -> "WordCounts":
+    def select(self, rows: Sequence[int] | NDArray[np.intp]) -> WordCounts:
         return WordCounts(self.words[rows], self.phrases[rows], self.letters[rows])
 
     def joined(self) -> sparse.csr_matrix:
@@ -59,7 +59,7 @@ class ReplyCounts:
     """How many of those there are."""
 
     @classmethod
-    def of(cls, looks: Sequence[Collection[str]]) -> "ReplyCounts":
+    def of(cls, looks: Sequence[Collection[str]]) -> ReplyCounts:
         rows: dict[str, int] = {}
         held = [sorted({rows.setdefault(text, len(rows)) for text in texts}) for texts in looks]
         sizes = np.array([len(columns) for columns in held])
@@ -69,7 +69,7 @@ class ReplyCounts:
         )
         return cls(holds @ _PHRASES.transform([*rows, ""]), sizes.astype(np.float32))
 
-    def select(self, rows: NDArray[np.intp]) -> "ReplyCounts":
+    def select(self, rows: NDArray[np.intp]) -> ReplyCounts:
         return ReplyCounts(self.phrases[rows], self.replies[rows])
 
 

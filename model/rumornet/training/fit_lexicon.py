@@ -37,7 +37,7 @@ class Texts:
     one_hot: Floats
     weights: Floats
 
-    def select(self, rows: Rows) -> "Texts":
+    def select(self, rows: Rows) -> Texts:
         parts = (self.meanings[rows], self.sentences[rows], self.one_hot[rows], self.weights[rows])
         return Texts(self.counts.select(rows), self.replies.select(rows), *parts)
 

@@ -19,7 +19,7 @@ class Explanation:
     """The cascade's alerts so far, oldest first."""
     html: str = field(repr=False)
     """The whole page. It has no script, and fetches nothing."""
-    tree: "nx.DiGraph" = field(repr=False)
+    tree: nx.DiGraph = field(repr=False)
     """From parent to child. Each node has `kind`, `text` and `delay_s`."""
 
     def save(self, path: str | PathLike[str]) -> None:

@@ -35,7 +35,7 @@ def explain(
     out: Path,
     graphml: Path | None,
     feedback_file: Path | None,
-    columns: "Columns",
+    columns: Columns,
     rules: Rules,
     scoring: Scoring,
     topics: Topics,

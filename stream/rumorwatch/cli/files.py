@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 def score(
     sources: tuple[Path, ...],
     feedback_file: Path | None,
-    columns: "Columns",
+    columns: Columns,
     as_json: bool,
     memory: Memory,
     rules: Rules,

@@ -165,7 +165,7 @@ def _cascades_from(training: Training, count: int) -> str:
 
 
 def _report(
-    results: "Results", classes: tuple[str, ...], subject: str, rumor_share: float | None, out: Path
+    results: Results, classes: tuple[str, ...], subject: str, rumor_share: float | None, out: Path
 ) -> None:
     from rumornet.evaluation.page import write_report
     from rumornet.evaluation.tables import print_tables

@@ -74,7 +74,7 @@ def _servers(ctx: click.Context, param: click.Parameter, value: str) -> str:
     return ",".join(servers)
 
 
-def _columns(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]) -> "Columns":
+def _columns(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]) -> Columns:
     from rumorwatch.sources.columns import Columns
 
     chosen = {}

@@ -37,7 +37,7 @@ def until_stopped() -> Iterator[None]:
 @options.speed
 @options.columns
 @options.model
-def demo(source: Path | None, speed: float | None, columns: "Columns", model: Path) -> None:
+def demo(source: Path | None, speed: float | None, columns: Columns, model: Path) -> None:
     """Run the whole system on this machine.
 
     Replays made-up cascades, or SOURCE: a file of events, a folder of them or a public corpus.

@@ -40,7 +40,7 @@ def publish(
     jetstream: str | None,
     cursor_file: Path | None,
     checks: Path | None,
-    columns: "Columns",
+    columns: Columns,
     topics: Topics,
     broker: Broker,
 ) -> None:

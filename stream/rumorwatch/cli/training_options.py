@@ -33,7 +33,7 @@ COUNT = click.IntRange(1)
 class Training:
     sources: tuple[Path, ...]
     labels: Path | None
-    label_map: "LabelMap"
+    label_map: LabelMap
     two_classes: bool
     encoder: str
     sentence_encoder: str
@@ -45,12 +45,12 @@ class Training:
     precision: Precision
     cache_dir: Path
 
-    def read(self, part: "Part") -> list["LabelledCascade"]:
+    def read(self, part: Part) -> list[LabelledCascade]:
         from rumorwatch.local.training_data import read_labelled
 
         return read_labelled(self.sources, self.labels, self.label_map, part)
 
-    def pooled(self, cascades: list["LabelledCascade"]) -> list["LabelledCascade"]:
+    def pooled(self, cascades: list[LabelledCascade]) -> list[LabelledCascade]:
         from rumornet.corpora import pool
         from rumornet.training.labels import as_rumor_or_not, check_use_of_true
 
@@ -59,7 +59,7 @@ class Training:
 
     def prepare(
         self, out: Path, extra: tuple[Path, ...] = ()
-    ) -> tuple[list["Example"], list["Example"], "Recipe"]:
+    ) -> tuple[list[Example], list[Example], Recipe]:
         """The sources' examples and the extra ones. What can fail at once does so first."""
         from rumornet.training.labels import classes_of
         from rumorwatch.local.training_data import read_labelled
@@ -94,7 +94,7 @@ def make_folder(folder: Path) -> None:
         raise UserError(f"cannot make {folder}: {error.strerror}") from error
 
 
-def _label_map(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]) -> "LabelMap":
+def _label_map(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]) -> LabelMap:
     from rumorwatch.formats.feedback import parse_label
 
     found = {}

@@ -40,7 +40,7 @@ def decode(value: bytes | None, default_ms: int, key: bytes | None = None) -> li
             return [native.to_post(_exact_event(value or b""), default_ms)]
         except ValueError:
             return _decode_any(value, default_ms, key)
-    except (Rejected, Ignored, MemoryError):
+    except Rejected, Ignored, MemoryError:
         raise
     except Exception as error:  # decoding is pure, so this record would fail in the same way again
         raise Rejected("invalid_event", str(error)[:_MAX_DETAIL_CHARS]) from error

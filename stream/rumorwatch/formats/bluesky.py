@@ -20,7 +20,7 @@ _LATE_MS = 3_600_000
 
 class _Reference(msgspec.Struct):
     uri: str | None = None
-    record: "_Reference | None" = None
+    record: _Reference | None = None
     """A quote with media has its reference one level down."""
 
 

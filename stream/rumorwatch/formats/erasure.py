@@ -6,11 +6,11 @@ from contextlib import closing
 from rumornet.cascade.post import Post
 from rumorwatch.formats import posts
 
-Reading = Callable[[], Generator[tuple[int, Post], None, None]]
+Reading = Callable[[], Generator[tuple[int, Post]]]
 """Gives the same posts each time, each with the time that it arrived."""
 
 
-def without_erased(read: Reading) -> Generator[Post, None, None]:
+def without_erased(read: Reading) -> Generator[Post]:
     """A deleted post stays, with no text, since it joins its replies to their cascade.
 
     An erased account's posts each get a delete. Only ids of what was deleted or edited are held.

@@ -68,6 +68,6 @@ def account_id(value: object) -> str | None:
         return None
     try:
         text = checked_id(str(value))
-    except (Rejected, ValueError):
+    except Rejected, ValueError:
         return None
     return None if text.lower() in NULLS or text == "[deleted]" else text

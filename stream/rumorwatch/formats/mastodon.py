@@ -28,10 +28,10 @@ class _Status(msgspec.Struct):
     created_at: str | None = None
     edited_at: str | None = None
     in_reply_to_id: Id | None = None
-    reblog: "_Status | None" = None
+    reblog: _Status | None = None
     quote: dict[str, Any] | None = None
     quote_id: Id | None = None
-    pleroma: "_Pleroma | None" = None
+    pleroma: _Pleroma | None = None
     visibility: Any = None
     account: Any = None
     spoiler_text: Any = None

@@ -1,14 +1,13 @@
 """What every decoder makes, with the rules that all formats share."""
 
 from collections.abc import Callable, Iterable
-from typing import Literal, TypeVar
+from typing import Literal
 
 from rumornet.cascade.post import Kind, Post, kept_text
 from rumorwatch.formats.errors import Ignored, IgnoreReason, Rejected
 from rumorwatch.formats.ids import Id, account_id, ancestor_id, checked_id
 
 Gap = Literal["text", "time"]
-Item = TypeVar("Item")
 
 _WORDED = frozenset({"post", "reply", "quote"})
 
@@ -73,7 +72,7 @@ def gaps(post: Post) -> tuple[Gap, ...]:
     return () if post.dated or post.kind == "delete_account" else ("time",)
 
 
-def from_each(items: Iterable[Item], decode: Callable[[Item], Iterable[Post]]) -> list[Post]:
+def from_each[Item](items: Iterable[Item], decode: Callable[[Item], Iterable[Post]]) -> list[Post]:
     """The posts of a page. A bad item is rejected, and costs no other."""
     found: list[Post] = []
     problem: Rejected | None = None

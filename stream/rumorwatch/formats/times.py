@@ -56,7 +56,7 @@ def _from_other_spelling(text: str) -> datetime:
             {parse(text, default=datetime(n, n, n), dayfirst=order, tzinfos=_zone) for n in (4, 8)}
             for order in day_first
         ]
-    except (ValueError, ArithmeticError):
+    except ValueError, ArithmeticError:
         raise ValueError(_UNREADABLE) from None
     if len(readings[0]) > 1:
         raise ValueError(_UNREADABLE)

@@ -39,8 +39,8 @@ class _Tweet(msgspec.Struct):
     conversation_id: Id | None = None
     note_tweet: _Note | None = None
     note_post: _Note | None = None
-    referenced_tweets: "list[_Tweet] | None" = None
-    referenced_posts: "list[_Tweet] | None" = None
+    referenced_tweets: list[_Tweet] | None = None
+    referenced_posts: list[_Tweet] | None = None
     edit_history_tweet_ids: list[Id] | None = None
     edit_history_post_ids: list[Id] | None = None
     entities: Any = None

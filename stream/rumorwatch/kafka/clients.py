@@ -105,9 +105,7 @@ def count_partitions(broker: Broker, name: str) -> int:
         return len(partitions)
 
 
-def read_to_end(
-    broker: Broker, name: str, partition: int | None = None
-) -> Generator[Any, None, None]:
+def read_to_end(broker: Broker, name: str, partition: int | None = None) -> Generator[Any]:
     """The records that a topic, or one partition of it, holds now."""
     indices = range(count_partitions(broker, name)) if partition is None else [partition]
     options = {"auto_offset_reset": "earliest", "isolation_level": "read_committed"}

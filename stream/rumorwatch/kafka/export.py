@@ -16,13 +16,13 @@ from rumorwatch.kafka.clients import read_to_end
 from rumorwatch.settings import Broker, Topics
 
 
-def events(broker: Broker, topics: Topics) -> Generator[bytes, None, None]:
+def events(broker: Broker, topics: Topics) -> Generator[bytes]:
     """The topic is read more than once, each time as far as the first, since a post's delete may
     be anywhere in it."""
     ends: dict[int, int] = {}
     readings = count()
 
-    def read() -> Generator[tuple[int, Post], None, None]:
+    def read() -> Generator[tuple[int, Post]]:
         first = not next(readings)
         with closing(read_to_end(broker, topics.raw)) as records:
             for record in records:
@@ -46,7 +46,7 @@ def _posts(record: Any) -> Iterable[Post]:
         return ()
 
 
-def fact_checks(broker: Broker, topics: Topics) -> Generator[bytes, None, None]:
+def fact_checks(broker: Broker, topics: Topics) -> Generator[bytes]:
     """In the order in which they replace one another."""
     records = read_to_end(broker, topics.feedback)
     for record in sorted(records, key=lambda r: (r.timestamp, r.partition, r.offset)):

@@ -103,4 +103,4 @@ def _failure(log_path: Path) -> BrokerError:
     if shutil.disk_usage(log_path.parent).free < _FULL_BYTES:  # then its log is empty too
         return BrokerError(f"Kafka did not start: the disk that holds {log_path.parent} is full")
     cause = last_line(log_path)
-    return BrokerError(f"Kafka did not start (it needs Java 17 or later): {cause} ({log_path})")
+    return BrokerError(f"Kafka did not start (it needs Java 25): {cause} ({log_path})")

@@ -79,8 +79,8 @@ def _due(checks: list[Check], alerts: Sequence[Alert]) -> list[bytes]:
 
 
 def _in_process(
-    batches: Iterable[Batch], judge: "Judge", checks: list[Check]
-) -> Generator[list[Alert], None, None]:
+    batches: Iterable[Batch], judge: Judge, checks: list[Check]
+) -> Generator[list[Alert]]:
     run = FileRun(Rules(), judge.scorer.manifest.forecast)
     for alerts in run.alerts(batches, judge):
         yield alerts
@@ -94,7 +94,7 @@ def _through_kafka(
     model: Path,
     awaited: dict[str, int],
     checks: list[Check],
-) -> Generator[list[Alert], None, None]:
+) -> Generator[list[Alert]]:
     """`awaited` is the size at which each cascade's last final alert will come."""
     topics, port = Topics(), free_port()
     broker = f"{LOOPBACK}:{port}"

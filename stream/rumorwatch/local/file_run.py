@@ -36,7 +36,7 @@ class FileRun:
 
     def alerts(
         self, batches: Iterable[Batch], score: Score, *, may_be_empty: bool = False
-    ) -> Generator[list[Alert], None, None]:
+    ) -> Generator[list[Alert]]:
         """If a file breaks off, the error comes after the alerts of what was read."""
         yield from self.add(batches, score)
         self.pipeline.close()

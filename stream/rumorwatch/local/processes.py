@@ -36,6 +36,6 @@ def child_process(
         process.terminate()
         try:
             process.wait(_STOP_TIMEOUT_S)
-        except (subprocess.TimeoutExpired, KeyboardInterrupt):
+        except subprocess.TimeoutExpired, KeyboardInterrupt:
             process.kill()
             process.wait()

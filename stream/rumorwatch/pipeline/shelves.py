@@ -4,11 +4,10 @@ import heapq
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from itertools import islice
 from operator import itemgetter
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import msgspec
 
-Value = TypeVar("Value")
 Changes = dict[bytes, bytes | None]
 """New values by key. None deletes."""
 
@@ -63,7 +62,7 @@ class Shelves:
         self.unsaved = 0
         self.read_bytes = 0
 
-    def open(self, prefix: bytes, decode: Callable[[bytes], Value]) -> "Shelf[Value]":
+    def open[Value](self, prefix: bytes, decode: Callable[[bytes], Value]) -> Shelf[Value]:
         shelf = self.changed.get(prefix)
         return Shelf(self, prefix, decode) if shelf is None else shelf
 
@@ -73,7 +72,7 @@ class Shelves:
         self.changed, self.unsaved = {}, 0
 
 
-class Shelf(MutableMapping[str, Value]):
+class Shelf[Value](MutableMapping[str, Value]):
     """The records whose keys start with one prefix. No value is None, and deleting never fails."""
 
     __slots__ = ("_changed", "_decode", "_saved_keys", "_shelves", "prefix")

@@ -35,7 +35,7 @@ class Judge:
         self._precision = scoring.precision
 
     @classmethod
-    def load(cls, scoring: Scoring) -> "Judge":
+    def load(cls, scoring: Scoring) -> Judge:
         scorer = Scorer.load(scoring.model, scoring.device, scoring.alarm, scoring.precision)
         return cls(scorer, scoring)
 

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import cache
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -22,7 +22,6 @@ from rumorwatch.storage.requests import load_request
 if TYPE_CHECKING:
     from rumorwatch.scoring.judge import Judge
 
-Result = TypeVar("Result")
 _answers = msgspec.msgpack.Decoder(list[Scored])
 
 log = logging.getLogger(__name__)
@@ -72,7 +71,7 @@ class ScorerProcess:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
 
-    async def _call(self, function: Callable[..., Result], *arguments: Any) -> Result:
+    async def _call[Result](self, function: Callable[..., Result], *arguments: Any) -> Result:
         self._pool = self._pool or _new_pool()
         return await asyncio.wrap_future(self._pool.submit(function, self._scoring, *arguments))
 
@@ -95,7 +94,7 @@ def _follow_parent() -> None:
 
 
 @cache
-def _judge(scoring: Scoring) -> "Judge":
+def _judge(scoring: Scoring) -> Judge:
     import torch  # only this process pays for it
 
     from rumorwatch.scoring.judge import Judge

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -15,7 +15,6 @@ from rumorwatch.sources.columns import CHECKS, Columns
 from rumorwatch.sources.reader import read_file
 from rumorwatch.stories.fact_check import FactCheck, Label
 
-Row = TypeVar("Row")
 LabelMap = Mapping[str, Label]
 """From a user's own labels, in lower case, to ours."""
 
@@ -67,7 +66,7 @@ def mapped_label(spelling: str | int, label_map: LabelMap) -> Label:
         raise ValueError(f"{error}, or say which it means with --map-label") from None
 
 
-def labelled_rows(
+def labelled_rows[Row](
     batches: Iterable[Batch], parse: Callable[[bytes, int, bool], Row]
 ) -> Iterator[Row]:
     """People's findings are few and dear, so one bad row stops the run."""

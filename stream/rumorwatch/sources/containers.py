@@ -6,22 +6,17 @@ import io
 import lzma
 import re
 import shutil
-import sys
 import tarfile
 import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from compression import zstd
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain
 from pathlib import PurePosixPath
 from typing import IO, Any, Self, cast
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 READ_BYTES = 2**18
 DAMAGE = (
@@ -162,7 +157,7 @@ class _ChunkFile(io.RawIOBase):
     def readable(self) -> bool:
         return True
 
-    def readinto(self, buffer: "memoryview") -> int:  # type: ignore[override]
+    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
         while not (count := self._current.readinto(buffer)):
             if (chunk := next(self._chunks, None)) is None:
                 break

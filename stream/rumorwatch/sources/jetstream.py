@@ -110,7 +110,7 @@ def _when(time_us: int) -> str:
 def _parsed(value: bytes) -> _Frame:
     try:
         return msgspec.json.decode(value, type=_Frame)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return _Frame()
 
 

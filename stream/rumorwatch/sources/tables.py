@@ -66,7 +66,7 @@ class _Lines:
         for _ in range(skipped):
             self._read(MAX_RECORD_BYTES)
 
-    def __iter__(self) -> "_Lines":
+    def __iter__(self) -> _Lines:
         return self
 
     def __next__(self) -> str:

@@ -38,7 +38,7 @@ class Disk:
                 shutil.rmtree(self._path, ignore_errors=True)
                 self._db = _open(self._path, memory_bytes)
 
-    def store(self, shard: int) -> "ShardStore":
+    def store(self, shard: int) -> ShardStore:
         return ShardStore(self._db, shard.to_bytes(2), self._path)
 
     def size(self) -> int:
@@ -72,7 +72,7 @@ class Disk:
                 self._db.close()
 
 
-def temporary_store(memory: Memory) -> "ShardStore":
+def temporary_store(memory: Memory) -> ShardStore:
     """Its files go when it does."""
     cleanup = ExitStack()
     folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="rumorwatch-")))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -17,14 +17,12 @@ _ITEMS_PER_PACK = 1000
 _HEADER = bytes([FORMAT_VERSION])
 _encode = msgspec.msgpack.Encoder().encode
 
-Value = TypeVar("Value")
-
 
 def dump(value: Any) -> bytes:
     return _HEADER + _encode(value)
 
 
-def load(record: bytes | None, decoder: msgspec.msgpack.Decoder[Value], topic: str) -> Value:
+def load[Value](record: bytes | None, decoder: msgspec.msgpack.Decoder[Value], topic: str) -> Value:
     if not record:
         raise StateError(f"{topic} holds an empty record; only rumorwatch may write to it")
     if not 1 <= record[0] <= FORMAT_VERSION:

@@ -137,5 +137,5 @@ class BatchReader(Part):
         try:
             if offsets:
                 await self.consumer.commit(offsets)
-        except (CommitFailedError, IllegalStateError):
+        except CommitFailedError, IllegalStateError:
             log.info("%s was rebalanced; its last records will be read again", self.topic)

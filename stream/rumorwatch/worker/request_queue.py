@@ -3,11 +3,8 @@
 from collections import Counter, OrderedDict
 from collections.abc import Container, Hashable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from rumorwatch.pipeline.messages import Look
-
-Partition = TypeVar("Partition", bound=Hashable)
 
 _MOST_BYTES = 128 * 2**20
 _OVERHEAD_BYTES = 600
@@ -20,7 +17,7 @@ class _Request:
     record: bytes
 
 
-class RequestQueue(Generic[Partition]):
+class RequestQueue[Partition: Hashable]:
     """First looks go first. While more than a batch waits, overtaken checkpoints are skipped."""
 
     def __init__(self) -> None:
