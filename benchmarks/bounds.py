@@ -94,7 +94,12 @@ def stream(broker, folder):
             megabytes = (rig.megabytes(running.process, field) for field in ("VmRSS", "VmHWM"))
             gauges = (metric(running, f"rumorwatch_{name}") for name in GAUGES)
             rig.show(taken, next(gauges), *megabytes, rate, *gauges)
-        eventually(lambda: metric(running, "rumorwatch_clock_delay_seconds") < 3, running)
+        started = time.monotonic()
+        while metric(running, "rumorwatch_clock_delay_seconds") > 3:
+            assert running.get("/healthz")[0] == 200
+            time.sleep(1)
+        peak = rig.megabytes(running.process)
+        rig.show("seconds until the timers caught up", time.monotonic() - started, "peak MB", peak)
         cascades = metric(running, "rumorwatch_live_cascades")
     on_disk, logged = (
         sum(path.stat().st_size for path in folder.glob(pattern)) / posts
@@ -105,7 +110,9 @@ def stream(broker, folder):
         rig.produce(broker, topics.raw, [b'{"id": "one more, %d"}' % turn])
         started = time.monotonic()
         with graph_worker(broker, folder, topics) as running:
-            eventually(lambda: metric(running, "rumorwatch_posts_total") >= 1, running)
+            eventually(
+                lambda: metric(running, "rumorwatch_posts_total") >= 1, running, seconds=3600
+            )
             seconds, peak = time.monotonic() - started, rig.megabytes(running.process)
             rig.show(f"seconds to the next post, {name}", f"{seconds:.1f}", "peak MB", peak)
             assert metric(running, "rumorwatch_live_cascades") >= cascades

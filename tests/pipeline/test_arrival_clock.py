@@ -111,8 +111,11 @@ def test_time_only_creeps_while_a_shard_is_behind_and_intake_is_told():
         cluster.beat()
         cluster.settle(paused=[slow])
     assert not cluster.alerts
-    clock = cluster.states()[home].clock
-    assert (clock.delay, clock.tick.behind) == (pytest.approx(90, abs=1), pytest.approx(100, abs=1))
+    state = cluster.states()[home]
+    assert (state.delay, state.clock.tick.behind) == (
+        pytest.approx(90, abs=1),
+        pytest.approx(100, abs=1),
+    )
     cluster.settle()
     assert cluster.history("a") == [("final", 6)]
 
@@ -127,3 +130,17 @@ def test_a_hundred_idle_workers_send_a_few_messages_each():
         assert min(clocks(cluster)) >= cluster.now_ms / 1000 - 1
         rates.append(cluster.messages / 3)
     assert rates == [8 * 10, 8 * 100]
+
+
+def test_a_flood_of_timers_takes_turns_with_new_posts_and_shows_as_delay():
+    cluster = Cluster(shards=1, memory=Memory())
+    cluster.publish([source(f"lone{number}") for number in range(3000)])
+    cluster.now_ms += 1000 * HOUR_S
+    cluster.wait(0.5)
+    cluster.publish([source("new", expected_size=50), *star("new", 4)])
+    (state,) = cluster.states()
+    assert cluster.history("new") == [("checkpoint", 5)]
+    assert len(state.cascades) > 100
+    assert state.delay == pytest.approx(HOUR_S - QUICK.small_retention, abs=1)
+    cluster.wait(3)
+    assert (cluster.sizes(), state.delay) == ({"new": 5}, pytest.approx(0, abs=1))

@@ -122,10 +122,7 @@ class Rig:
         node = self.draw.choice(self.kafka.leaders(self.topics.state))
         getattr(self.kafka.processes[node], how)()
         self.kafka.processes[node].wait()
-        survivors = self.kafka.without(node)
-        harness.eventually(
-            lambda: not {node, -1} & set(self.kafka.leaders(self.topics.state, survivors))
-        )
+        harness.eventually(lambda: self.kafka.have_taken_over(self.topics.state, node))
         self.kafka.start(node)
         harness.eventually(self.kafka.all_in_step)
 

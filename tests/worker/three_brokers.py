@@ -1,9 +1,12 @@
 """Three Apache Kafka nodes that replicate every topic, on a clock that libfaketime can step."""
 
+import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
+from rumorwatch.errors import BrokerUnreachableError
 from rumorwatch.local.broker import running_broker
 from rumorwatch.local.processes import LOOPBACK, free_port
 from rumorwatch.settings import Broker
@@ -28,7 +31,7 @@ class ThreeBrokers:
     def __init__(self, stack, folder):
         self.stack, self.folder, self.cluster = stack, folder, uuid.uuid4()
         self.ports = {node: (free_port(), free_port()) for node in NODES}
-        self.broker = self.without(None)
+        self.broker = Broker(",".join(f"{LOOPBACK}:{port}" for port, _ in self.ports.values()))
         self.processes = {}
         self.set_clock(0)
 
@@ -41,18 +44,22 @@ class ThreeBrokers:
         (self.folder / "clock.new").write_text(f"{error_s:+d}")
         (self.folder / "clock.new").replace(self.folder / "clock")
 
-    def without(self, node):
-        return Broker(",".join(f"{LOOPBACK}:{self.ports[n][0]}" for n in NODES if n != node))
+    def leaders(self, topic):
+        return [partition["leader_id"] for partition in self._partitions([topic])]
 
-    def leaders(self, topic, broker=None):
-        with admin_client(broker or self.broker) as admin:
-            (described,) = admin.describe_topics([topic])
-        return [partition["leader_id"] for partition in described["partitions"]]
+    def have_taken_over(self, topic, node):
+        return not {node, -1} & set(self.leaders(topic))
 
     def all_in_step(self):
-        with admin_client(self.broker) as admin:
-            topics = admin.describe_topics()
-        return all(len(p["isr_nodes"]) == len(NODES) for t in topics for p in t["partitions"])
+        return all(len(partition["isr_nodes"]) == len(NODES) for partition in self._partitions())
+
+    def _partitions(self, topics=None):
+        """For a while, the others still name a node that has died, and the client may ask it."""
+        for _ in range(100):
+            with suppress(BrokerUnreachableError), admin_client(self.broker) as admin:
+                return [p for topic in admin.describe_topics(topics) for p in topic["partitions"]]
+            time.sleep(0.3)
+        raise AssertionError("no broker answers")
 
     def _start(self, node):
         voters = ",".join(f"{n}@{LOOPBACK}:{ports[1]}" for n, ports in self.ports.items())

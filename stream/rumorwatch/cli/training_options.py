@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from rumornet.training.examples import Example
     from rumornet.training.fit import Recipe
     from rumorwatch.sources.checks import LabelMap
+    from rumorwatch.sources.columns import Columns
 
 COUNT = click.IntRange(1)
 
@@ -34,6 +35,7 @@ class Training:
     sources: tuple[Path, ...]
     labels: Path | None
     label_map: LabelMap
+    columns: Columns
     two_classes: bool
     encoder: str
     sentence_encoder: str
@@ -48,7 +50,7 @@ class Training:
     def read(self, part: Part) -> list[LabelledCascade]:
         from rumorwatch.local.training_data import read_labelled
 
-        return read_labelled(self.sources, self.labels, self.label_map, part)
+        return read_labelled(self.sources, self.labels, self.label_map, part, self.columns)
 
     def pooled(self, cascades: list[LabelledCascade]) -> list[LabelledCascade]:
         from rumornet.corpora import pool
@@ -127,6 +129,7 @@ training = options.gathered(
         metavar="YOURS=OURS",
         help="What one of your labels means, such as Fake=rumor. May be repeated.",
     ),
+    options.columns,
     option("--two-classes", is_flag=True, help="Learn only rumor or not."),
     option("--encoder", default=DEFAULT_ENCODER, help="A Hugging Face name, or a folder."),
     option(

@@ -45,10 +45,6 @@ class ArrivalClock(msgspec.Struct, array_like=True):
     def wall_ms(self, time: float) -> int:
         return self.tick.wall_ms + round((time - self.tick.present) * 1000)
 
-    @property
-    def delay(self) -> float:
-        return max(self.tick.present - self.now, 0) if self.now else 0.0
-
 
 class Timekeeper(msgspec.Struct, array_like=True):
     """Stored by position: add fields at the end, with a default."""

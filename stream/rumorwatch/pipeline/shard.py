@@ -5,8 +5,9 @@ whenever the state is saved. That is why a trigger keeps its revision through a 
 """
 
 import math
+import sys
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
@@ -28,6 +29,8 @@ from rumorwatch.pipeline.state import ShardState
 from rumorwatch.settings import Rules
 
 _LOOKS_PER_SLICE = 500
+# After a backlog, millions of timers can fall due at once. They must take turns with the mail.
+_TIMERS_PER_PACK, _TIMERS_PER_MESSAGE = 200, 4
 _ROUNDS_TO_CLOSE = 3  # for orphans to be adopted, for cycles to be found, and for the finals
 
 
@@ -94,17 +97,20 @@ class Shard:
             state.head.armed_under = armed_under
             state.add_chore(chores.Rearm(""))
 
-    def handle(self, pack: Iterable[Message], sent_ms: int, now_ms: int) -> None:
+    def handle(self, pack: Sequence[Message], sent_ms: int, now_ms: int) -> None:
         """`sent_ms` is when the pack was sent. `now_ms` only stamps the alerts."""
         self._router.sent_ms, self._now_ms = sent_ms, now_ms
         handlers, local, touched = self._handlers, self._mailbox.local, self._router.touched
+        head = self.state.head
+        allowed = _TIMERS_PER_PACK + _TIMERS_PER_MESSAGE * len(pack)
+        head.timers_allowed = max(head.timers_allowed, allowed)
         for message in pack:
             handlers[type(message)](message)
             if local or touched:
                 self._settle()
 
     def work(self, now_ms: int) -> bool:
-        """Do a slice of the chores, and of the timers that are due. False when none is left."""
+        """Do a slice of the chores, and of the timers that are due. False once mail is next."""
         state, requests = self.state, self._looks.requests
         self._now_ms = now_ms
         self._router.sent_ms = state.clock.tick.broker_ms  # the pack's own time is not saved
@@ -119,7 +125,8 @@ class Shard:
                     state.chores.popleft()
                 else:
                     chore.after = keys[-1]
-            elif timer := state.timers.pop_due(state.clock.now):
+            elif state.head.timers_allowed and (timer := state.timers.pop_due(state.clock.now)):
+                state.head.timers_allowed -= 1
                 self._ring(*timer)
             elif self._closing_rounds:
                 self._closing_rounds -= 1
@@ -132,7 +139,7 @@ class Shard:
     def close(self) -> None:
         """The input has ended, and this is the only shard: `work` gives each cascade its final."""
         self._rules = replace(self._rules, deadline=math.inf)
-        self._closing_rounds = _ROUNDS_TO_CLOSE
+        self._closing_rounds, self.state.head.timers_allowed = _ROUNDS_TO_CLOSE, sys.maxsize
 
     def take_outputs(self) -> Outputs:
         router, looks = self._router, self._looks

@@ -45,6 +45,8 @@ class Head(msgspec.Struct, array_like=True):
     armed_under: tuple[float, ...] = ()
     """The rules that the timers were set by."""
     has_deleted_accounts: bool = False
+    timers_allowed: int = 0
+    """How many more may ring before the next pack of mail."""
 
 
 _decode_head = msgspec.msgpack.Decoder(Head).decode
@@ -102,6 +104,12 @@ class ShardState:
     def next_serial(self) -> int:
         self.head.serial += 1
         return self.head.serial
+
+    @property
+    def delay(self) -> float:
+        """By how many seconds the timers trail the present."""
+        reached = min(self.clock.now, self.timers.next_due())
+        return max(self.clock.tick.present - reached, 0) if self.clock.now else 0.0
 
     @property
     def unsaved_records(self) -> int:

@@ -32,6 +32,10 @@ class Timers:
     def add(self, timer: Timer) -> None:
         heapq.heappush(self._held, timer)
 
+    def next_due(self) -> float:
+        saved: float = _ORDER.unpack(self._next_run[1:])[0] if self._next_run else math.inf
+        return min(saved, self._held[0][0]) if self._held else saved
+
     def pop_due(self, now: float) -> Timer | None:
         held = self._held
         while (key := self._next_run) and (first := _ORDER.unpack(key[1:]))[0] <= now:

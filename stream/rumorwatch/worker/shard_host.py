@@ -232,7 +232,7 @@ class ShardHost(Part):
         metrics.STATE_BYTES.labels("disk").set(self._disk.size())
         metrics.RECOVERING.set(len(self._owned - hosted.keys()))
         delays = (
-            hosted[partition].shard.state.clock.delay + time.monotonic() - heard_at
+            hosted[partition].shard.state.delay + time.monotonic() - heard_at
             for partition, (_, heard_at) in self._ticks.items()
         )
         metrics.CLOCK_DELAY.set(max(delays, default=0))
