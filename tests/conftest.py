@@ -11,6 +11,7 @@ from rumorwatch.local.jars import missing_tool
 from rumorwatch.local.processes import LOOPBACK, free_port
 from rumorwatch.settings import Broker, Scoring, Topics
 from tests.kafka_harness import QUICK_CLEANING
+from tests.worker import wrong_clock
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -55,6 +56,12 @@ def lone_posts(tmp_path_factory):
 def kafka_tools():
     if tool := missing_tool():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"Apache Kafka needs {tool}")
+
+
+@pytest.fixture(scope="session")
+def faketime(kafka_tools):
+    if not wrong_clock.LIBRARY:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("libfaketime is not installed")
 
 
 @pytest.fixture(scope="session")

@@ -35,7 +35,8 @@ WEIGHTS = {
     **{("pause", "graph"): 3, ("pause", "score"): 1, ("scale", "graph"): 4, ("scale", "score"): 1},
     **{("refuse", name): 0.5 for name in ("alerts", "state", "mail")},
     **{("kill_broker",): 0.7, ("stop_broker",): 0.5, ("lose_disk", "graph"): 3},
-    **{("step_clock", error_s): 0.6 for error_s in (3600, -3600)},
+    # No longer: after a step, Kafka's own replication can stand still for as long as the step.
+    **{("step_clock", error_s): 0.6 for error_s in (20, -20)},
 }
 
 
@@ -131,7 +132,7 @@ class Rig:
 
     def step_clock(self, _):
         time.sleep(3)
-        self.kafka.set_clock(0)
+        self.kafka.clock.set(0)
 
 
 @contextmanager
@@ -182,7 +183,7 @@ def run(values, plan, judge, folder, seed):
             if name == "kill_at":
                 rig.arm(victim, arguments[1])
             elif name == "step_clock":
-                rig.kafka.set_clock(*arguments)
+                rig.kafka.clock.set(*arguments)
                 time.sleep(1.2)
             for value, receipt in zip(part, harness.send(broker, topics, part), strict=True):
                 if value.endswith(b"cut"):

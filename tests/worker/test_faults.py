@@ -1,11 +1,9 @@
 """Crashes, rebalances and lost data, on Apache Kafka."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
-import pytest
 from kafka.admin import OffsetSpec
 
 from rumorwatch.kafka import offsets
@@ -25,19 +23,16 @@ from tests.kafka_harness import (
 )
 from tests.made_up import chain, run, source, star
 from tests.worker import fault_run
-from tests.worker.three_brokers import FAKETIME
 
 PLAN = [
     *[("kill_at", "graph", f"after {step}") for step in ("outputs", "pages", "disk", "mail")],
     *[("scale", "graph"), ("pause", "graph"), ("kill", "score"), ("refuse", "state")],
-    *[("kill_broker",), ("step_clock", 3600), ("stop", "graph"), ("scale", "graph")],
+    *[("kill_broker",), ("step_clock", 20), ("stop", "graph"), ("scale", "graph")],
     ("lose_disk", "graph"),
 ]
 
 
-def test_nothing_is_lost_through_a_short_run_of_faults(kafka_tools, judge, tmp_path):
-    if not FAKETIME:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("libfaketime is not installed")
+def test_nothing_is_lost_through_a_short_run_of_faults(faketime, judge, tmp_path):
     cascades = [[source(f"s{n}"), *star(f"s{n}", 300 + n)] for n in range(20)]
     values = events([*made_up_cascades(), *cascades, [source("deep"), *chain("deep", 60)]])
     assert fault_run.run(values, PLAN, judge, tmp_path, seed=0)["posts"] == len(values)

@@ -1,6 +1,7 @@
 """What a worker needs to be left alone: rules that agree, a clock that moves, and true lags."""
 
 import asyncio
+import time
 from collections import Counter
 
 from aiokafka import AIOKafkaProducer
@@ -10,7 +11,10 @@ from rumorwatch.clocks import now_ms
 from rumorwatch.kafka.clients import read_to_end
 from rumorwatch.kafka.connection import kafka_client
 from rumorwatch.kafka.state_log import saved_state
+from rumorwatch.local.broker import running_broker
+from rumorwatch.local.processes import LOOPBACK, free_port
 from rumorwatch.pipeline.messages import Tick
+from rumorwatch.settings import Broker
 from rumorwatch.storage import wire
 from rumorwatch.storage.requests import load_look
 from tests.kafka_harness import (
@@ -23,6 +27,7 @@ from tests.kafka_harness import (
 )
 from tests.made_up import source, star
 from tests.storage.test_format_1 import STATE
+from tests.worker.wrong_clock import WrongClock
 
 DAY_MS = 24 * 3600 * 1000
 
@@ -90,6 +95,27 @@ def test_an_open_transaction_shows_as_lag_and_a_stuck_clock_as_ill_health(broker
                 stuck = wire.dump([Tick(0, 0, 0, 1e12, 0, None)])
                 producer.send(topics.mail, stuck, partition=shard).get(30)
         eventually(lambda: running.get("/healthz")[1].startswith("stalled: the arrival clock"))
+
+
+def test_timers_go_on_after_the_brokers_clock_was_an_hour_fast(faketime, topics, tmp_path):
+    def finals():
+        return {look.cascade_id for look in looks(broker, topics) if look.trigger == "final"}
+
+    clock, port = WrongClock(tmp_path), free_port()
+    broker = Broker(f"{LOOPBACK}:{port}")
+    with (
+        running_broker(port, tmp_path / "kafka", launcher=clock.launcher) as kafka,
+        graph_worker(broker, topics, tmp_path) as running,
+    ):
+        running.wait_until_ready()
+        for name, error_s in (("fast", 3600), ("corrected", 0)):
+            clock.set(error_s)
+            time.sleep(1.5)
+            (receipt, *_) = send(broker, topics, events([[source(name), *star(name, 5)]]))
+            assert abs(receipt.timestamp - now_ms() - 1000 * error_s) < 30_000
+        eventually(lambda: finals() == {"fast", "corrected"}, running, seconds=30)
+        running.process.kill()
+        kafka.kill()
 
 
 def test_topics_as_release_1_made_them_are_taken_over_whole(broker, topics, tmp_path):

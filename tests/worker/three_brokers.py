@@ -4,16 +4,15 @@ import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from pathlib import Path
 
 from rumorwatch.errors import BrokerUnreachableError
 from rumorwatch.local.broker import running_broker
 from rumorwatch.local.processes import LOOPBACK, free_port
 from rumorwatch.settings import Broker
 from tests.kafka_harness import QUICK_CLEANING, admin_client
+from tests.worker.wrong_clock import WrongClock
 
 NODES = (1, 2, 3)
-FAKETIME = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
 PROPERTIES = """
 node.id={node}
 controller.quorum.voters={voters}
@@ -33,16 +32,12 @@ class ThreeBrokers:
         self.ports = {node: (free_port(), free_port()) for node in NODES}
         self.broker = Broker(",".join(f"{LOOPBACK}:{port}" for port, _ in self.ports.values()))
         self.processes = {}
-        self.set_clock(0)
+        self.clock = WrongClock(folder)
 
     def start(self, *nodes):
         """At once, since none serves until most do."""
         with ThreadPoolExecutor() as pool:
             list(pool.map(self._start, nodes))
-
-    def set_clock(self, error_s):
-        (self.folder / "clock.new").write_text(f"{error_s:+d}")
-        (self.folder / "clock.new").replace(self.folder / "clock")
 
     def leaders(self, topic):
         return [partition["leader_id"] for partition in self._partitions([topic])]
@@ -63,18 +58,13 @@ class ThreeBrokers:
 
     def _start(self, node):
         voters = ",".join(f"{n}@{LOOPBACK}:{ports[1]}" for n, ports in self.ports.items())
-        launcher = [
-            *("env", f"LD_PRELOAD={FAKETIME}", f"FAKETIME_TIMESTAMP_FILE={self.folder / 'clock'}"),
-            *("FAKETIME_CACHE_DURATION=1", "FAKETIME_DONT_FAKE_MONOTONIC=1"),
-            "FAKETIME_FORCE_MONOTONIC_FIX=0",
-        ]
         port, controller_port = self.ports[node]
         running = running_broker(
             *(port, self.folder / f"node-{node}"),
             QUICK_CLEANING + PROPERTIES.format(node=node, voters=voters),
             controller_port=controller_port,
             cluster=self.cluster,
-            launcher=launcher,
+            launcher=self.clock.launcher,
         )
         self.processes[node] = self.stack.enter_context(running)
         self.stack.callback(self.processes[node].kill)

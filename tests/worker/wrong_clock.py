@@ -1,0 +1,21 @@
+"""A wall clock for Kafka that libfaketime can step."""
+
+from pathlib import Path
+
+LIBRARY = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
+
+
+class WrongClock:
+    def __init__(self, folder):
+        self._file = folder / "clock"
+        self.launcher = [
+            *("env", f"LD_PRELOAD={LIBRARY}", f"FAKETIME_TIMESTAMP_FILE={self._file}"),
+            *("FAKETIME_CACHE_DURATION=1", "FAKETIME_DONT_FAKE_MONOTONIC=1"),
+            "FAKETIME_FORCE_MONOTONIC_FIX=0",
+        ]
+        self.set(0)
+
+    def set(self, error_s):
+        """It takes effect within a second."""
+        (new := self._file.with_suffix(".new")).write_text(f"{error_s:+d}")
+        new.replace(self._file)
