@@ -83,7 +83,10 @@ def local_broker(extra=""):
 
 def new_topics():
     name = uuid.uuid4().hex[:8]
-    return Topics(f"{name}.raw", f"{name}.alerts", f"{name}.rejected", f"{name}.feedback", name)
+    public = {
+        kind: f"{name}.{kind}" for kind in ("raw", "alerts", "rejected", "feedback", "stories")
+    }
+    return Topics(app_id=name, **public)
 
 
 def produce(broker, topic, values, rate=None):

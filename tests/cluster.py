@@ -3,22 +3,28 @@
 import random
 from collections import defaultdict
 from contextlib import suppress
+from hashlib import shake_128
 from types import SimpleNamespace
 
 import msgspec
+import numpy as np
 
 from rumornet.inference.judgement import Judgement
+from rumornet.matching.vectors import WIDTH, packed
 from rumorwatch.kafka.delivery import mail_records
 from rumorwatch.pipeline.alert import Alert
 from rumorwatch.pipeline.arrival_clock import BEAT_S, TIMEKEEPER
 from rumorwatch.pipeline.entrance import Entrance
+from rumorwatch.pipeline.evidence import Evidence, Spread
 from rumorwatch.pipeline.mailbox import Mailbox
-from rumorwatch.pipeline.messages import Beat, Checked, Message, Scored
+from rumorwatch.pipeline.messages import Beat, Checked, Encoded, EncodeRequest, Message, Scored
 from rumorwatch.pipeline.shelves import MemoryStore
 from rumorwatch.settings import Rules, Topics
 from rumorwatch.storage import wire
 from rumorwatch.storage.journal import Journal, StateRecord
 from rumorwatch.storage.requests import load_request
+from rumorwatch.stories.relation import Meaning
+from rumorwatch.stories.story import Story
 from rumorwatch.worker.shard_set import ShardSet
 from tests.made_up import fixed_growth
 
@@ -31,21 +37,26 @@ TIGHT = SimpleNamespace(objects=20_000, unsaved_mail=4000)
 _mail = msgspec.msgpack.Decoder(list[Message])
 
 
-def judge(request, concern=0.1):
-    """Stands in for the model. A claim matches a source that has the same text."""
+def unlike_any_other(text):
+    return packed(np.frombuffer(shake_128(text.encode()).digest(WIDTH), np.int8))
+
+
+def judge(request, concern=0.1, encode=unlike_any_other):
+    """Stands in for the model. By default only two texts that are the same have like vectors."""
+    if isinstance(request, EncodeRequest):
+        return Encoded(request.serials, [encode(text).tobytes() for text in request.texts])
     look, view = request.look, request.view
+    evidence = Evidence([], [], Spread(1, 1, 1))
     if view is None:
         reason = "source_deleted" if look.source_deleted else "source_missing"
-        return Scored(look, Judgement("test", CLASSES, 0.5, reason=reason), request.direct)
-    matches = (claim.finding for claim in request.claims if claim.text == view.source_text)
+        return Scored(look, Judgement("test", CLASSES, 0.5, reason=reason), evidence=evidence)
     judgement = Judgement("test", CLASSES, 0.5, {"non-rumor": 1 - concern, "rumor": concern})
-    return Scored(look, judgement, request.direct or next(matches, None))
+    meaning = Meaning(view.source_text, encode(view.source_text).tobytes())
+    return Scored(look, judgement, evidence=evidence, meaning=meaning)
 
 
 def failing(request):
-    return Scored(
-        request.look, Judgement("test", CLASSES, 0.5, reason="model_error"), request.direct
-    )
+    return Scored(request.look, Judgement("test", CLASSES, 0.5, reason="model_error"))
 
 
 def finish(coroutine):
@@ -89,7 +100,7 @@ class Worker:
         self.index, self.store = index, store
         self.shards = ShardSet(*settings, cluster.deliver, lambda: cluster.now_ms)
         journal = Journal(store, cluster.state[index], TOPICS.state, shards)
-        finish(self.shards.open(index, store, journal))
+        finish(self.shards.open(index, self.shards.load(index, store), journal))
 
     @property
     def hosted(self):
@@ -106,7 +117,8 @@ class Cluster:
     def __init__(self, shards=3, rules=QUICK, growth=1000, seed=0, crash_rate=0.0, memory=TIGHT):
         self.random = random.Random(seed)
         self.rules, self.forecast, self.crash_rate = rules, fixed_growth(growth), crash_rate
-        self.judge, self.memory = judge, memory
+        self.judge, self.encode, self.memory = judge, unlike_any_other, memory
+        self.story_records = []
         self.now_ms = 1_800_000_000_000
         self.broker_error_ms = defaultdict(int)
         """By shard, what its partition's leader adds to the time."""
@@ -135,7 +147,7 @@ class Cluster:
     def check(self, *checks):
         mailbox = Mailbox(len(self.mail))
         for check in checks:
-            mailbox.broadcast(Checked(check))
+            mailbox.send_to_relater(Checked(check))
         self.post(mailbox)
         self.settle()
 
@@ -167,7 +179,10 @@ class Cluster:
         mailbox = Mailbox(len(self.mail))
         while self.scoring and self.unanswered:
             request = self.unanswered.pop(0)
-            mailbox.send(request.look.cascade_id, self.judge(request))
+            if isinstance(request, EncodeRequest):
+                mailbox.send_to_relater(judge(request, encode=self.encode))
+            else:
+                mailbox.send_to_relater(self.judge(request))
         self.post(mailbox)
 
     def step(self, worker):
@@ -209,7 +224,7 @@ class Cluster:
         raise Crash
 
     def append(self, record):
-        assert len(record.value) <= wire.MAX_RECORD_BYTES
+        assert len(record.value or b"") <= wire.MAX_RECORD_BYTES
         if record.topic == TOPICS.state:
             return self.state[record.partition].append(record.value, self.now_ms)
         if record.topic == TOPICS.mail:
@@ -218,9 +233,13 @@ class Cluster:
             return self.mail[record.partition].append(record.value, stamp_ms)
         if record.topic == TOPICS.alerts:
             self.alerts.append(msgspec.json.decode(record.value, type=Alert))
+        elif record.topic == TOPICS.stories:
+            story = record.value and msgspec.json.decode(record.value, type=Story)
+            self.story_records.append((record.key.decode(), story))
         else:
-            self.requests.append(load_request(record.value, ""))
-            self.unanswered.append(self.requests[-1])
+            self.unanswered.append(request := load_request(record.value, ""))
+            if request.look:
+                self.requests.append(request)
         return 0
 
     def mark(self, index):
@@ -254,6 +273,13 @@ class Cluster:
 
     def states(self):
         return [worker.hosted.shard.state for worker in self.workers]
+
+    def stories(self):
+        """As the compacted topic has them."""
+        return {key: story for key, story in dict(self.story_records).items() if story}
+
+    def relater(self):
+        return next(filter(None, (worker.hosted.shard.relater for worker in self.workers)))
 
     def history(self, cascade_id):
         return [(a.trigger, a.posts) for a in self.alerts if a.cascade_id == cascade_id]

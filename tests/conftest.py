@@ -79,7 +79,10 @@ def broker(kafka_tools, broker_folder):
 @pytest.fixture
 def topics():
     name = uuid.uuid4().hex[:8]
-    return Topics(f"{name}.raw", f"{name}.alerts", f"{name}.rejected", f"{name}.feedback", name)
+    public = {
+        kind: f"{name}.{kind}" for kind in ("raw", "alerts", "rejected", "feedback", "stories")
+    }
+    return Topics(app_id=name, **public)
 
 
 @pytest.fixture(scope="session")

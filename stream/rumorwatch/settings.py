@@ -74,6 +74,7 @@ class Topics:
     """For topics that do not exist yet."""
     erase_within: float = 24 * _HOUR
     """Seconds from a delete until its text is in no internal topic and no cache."""
+    stories: str = "rumor.stories"
 
     @property
     def erase_period(self) -> float:

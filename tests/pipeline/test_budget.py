@@ -8,7 +8,6 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from rumorwatch.pipeline.budget import set_batch_bar
 from rumorwatch.pipeline.local import LocalPipeline
 from rumorwatch.stories.fact_check import FactCheck
 from tests.cluster import QUICK, Cluster, judge
@@ -97,9 +96,7 @@ def test_a_burst_gets_its_worst_flagged_when_the_budget_is_spent(seed):
 
 def test_of_cascades_that_are_scored_together_the_riskiest_get_the_flags():
     def score(requests):
-        answers = [with_budget(request) for request in requests]
-        set_batch_bar(answers)
-        return answers
+        return [with_budget(request) for request in requests]
 
     risks = [0.6 + number / 1000 for number in range(100)] + [0.1] * 100
     pipeline = LocalPipeline(replace(QUICK, min_posts=1), fixed_growth(1), lambda: 0)

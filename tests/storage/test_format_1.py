@@ -9,6 +9,7 @@ from rumornet.cascade.post import Post
 from rumorwatch.pipeline.messages import Message
 from rumorwatch.storage import wire
 from rumorwatch.storage.requests import load_request
+from rumorwatch.stories.fact_check import FactCheck
 from tests.cluster import Cluster
 from tests.made_up import chain, source
 
@@ -59,11 +60,31 @@ def test_its_checks_and_deletes_open():
     assert (cascade.size, cascade.posts["r"].text, cascade.deleted("q")) == (8, "new", True)
     assert all(state.node(key).deleted_at for key in ("q", "unseen"))
     assert state.head.revision_base == 1000
-    assert sorted(check.label for check in state.checks.values()) == ["false", "true"]
-    assert state.source_copies["a"].text == cascade.source.text
+    assert sorted(check.label for check in state.old_checks.values()) == ["false", "true"]
+    assert state.old_copies["a"].text == cascade.source.text
     assert state.node("b").standing.finding.basis == "match"
     cluster.wait(31)
     assert (cluster.latest("b").trigger, cluster.latest("b").basis) == ("final", "match")
+    assert not [alert for alert in cluster.alerts if alert.status == "retracted"]
+    assert cluster.latest("a").story_id == cluster.latest("b").story_id is not None
+    assert not cluster.kinds_of_record() & {"f", "o", "w"}
+
+
+def test_a_match_that_it_made_stands_until_its_claim_is_encoded():
+    cluster = upgraded(TOPICS["pages"])
+    cluster.scoring = False
+    cluster.wait(31)
+    claims = [request for request in cluster.unanswered if request.look is None]
+    cluster.unanswered = [request for request in cluster.unanswered if request.look]
+    cluster.scoring = True
+    cluster.wait(1)
+    assert (cluster.latest("b").trigger, cluster.latest("b").basis) == ("final", "match")
+    cluster.unanswered += claims
+    cluster.wait(1)
+    assert {alert.basis for alert in cluster.alerts if alert.cascade_id == "b"} == {"match"}
+    key = cluster.latest("b").evidence.fact_check.id
+    cluster.check(FactCheck(key, (2**62, 0, 0), None))
+    assert (cluster.latest("b").trigger, cluster.latest("b").basis) == ("final", "model")
 
 
 def test_its_mail_and_requests_open_and_can_be_handled():
@@ -76,4 +97,4 @@ def test_its_mail_and_requests_open_and_can_be_handled():
     cluster.settle()
     assert cluster.sizes() == {"s": 2}
     request = load_request(bytes.fromhex(TOPICS["request"]), "")
-    assert (request.look.revision, request.claims[0].text) == (1001, request.view.source_text)
+    assert (request.look.revision, request.retired_claims[0][0]) == (1001, request.view.source_text)

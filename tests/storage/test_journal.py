@@ -52,8 +52,9 @@ def test_the_longest_posts_never_make_an_oversized_record():
     cluster.publish([edit(root, 1, f"ferry sank {wide * 1989}")])
     cluster.wait(31)  # the cluster checks the size of each record
     request = cluster.requests[-1]
-    assert (len(request.claims), request.view) == (8, cluster.cascades()[root].view())
-    assert len(msgspec.msgpack.encode(request)) > wire.MAX_RECORD_BYTES
+    assert (cluster.relater().counts().claims, request.view) == (9, cluster.cascades()[root].view())
+    whole = msgspec.structs.replace(request, reply_ids=[root] * len(request.reply_ids))
+    assert len(msgspec.msgpack.encode(whole)) > wire.MAX_RECORD_BYTES
 
 
 def test_a_step_without_all_of_its_pages_is_ignored():

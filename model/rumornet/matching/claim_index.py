@@ -1,5 +1,6 @@
 """The checked claims, and the search for those that a source may be making."""
 
+import heapq
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any
@@ -9,7 +10,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from rumornet.matching.likeness import Reading
 from rumornet.matching.terms import BUCKETS, wording_of
-from rumornet.matching.vectors import BLOCK_ROWS, Floats, KeyedRows, packed, unit, unit_blocks
+from rumornet.matching.vectors import (
+    BLOCK_ROWS,
+    Floats,
+    KeyedRows,
+    Packed,
+    packed,
+    scales,
+    unit,
+    unit_blocks,
+)
 from rumornet.matching.verifier import Candidate, Match, best_match
 from rumornet.matching.weights import Weights, bundled_weights
 
@@ -17,8 +27,9 @@ LEAST_COSINE = 0.45
 """No source matches a claim that is further from it than this."""
 
 _ROUNDING_SLACK = 0.005
-_SOURCES_AT_ONCE = 512
-_NEAREST_IN_A_BLOCK = 256
+_SOURCES_AT_ONCE = 128
+_CLAIMS_AT_ONCE = 1024  # so that they are still in the cache once widened
+_NEAREST = 1024
 _WORDS_KEPT = 20
 _WORDING_WEIGHT = 0.6
 _CANDIDATES = 4
@@ -36,7 +47,9 @@ class ClaimIndex:
     def __init__(self, weights: Weights | None = None) -> None:
         self._weights = weights or bundled_weights()
         self._width = len(self._weights.meaning)
-        self._rows = KeyedRows([("vector", "i1", self._width), ("words", "u4", _WORDS_KEPT)])
+        self._rows = KeyedRows(
+            [("vector", "i1", self._width), ("scale", "f4"), ("words", "u4", _WORDS_KEPT)]
+        )
         self._texts: dict[str, str] = {}
         # The bucket past the last is padding.
         self._rarities = np.append(self._weights.vocabulary.rarities(), np.float32(0))
@@ -56,7 +69,8 @@ class ClaimIndex:
         for key, text, vector in claims:
             buckets = sorted({term.bucket for term in wording_of(text).terms})
             buckets.sort(key=self._weights.vocabulary.rarity, reverse=True)
-            self._rows.put(key, (vector, (buckets + [BUCKETS] * _WORDS_KEPT)[:_WORDS_KEPT]))
+            words = (buckets + [BUCKETS] * _WORDS_KEPT)[:_WORDS_KEPT]
+            self._rows.put(key, (vector, scales(vector), words))
             self._texts[key] = text
 
     def remove(self, key: str) -> bool:
@@ -112,14 +126,16 @@ class ClaimIndex:
             batch = unit(sources[part])
             # For this batch only, so that no text outlives its claim.
             read = cache(lambda text: Reading(text, vocabulary))
-            near = self._near(batch, places)
+            near = self._near(packed(sources[part]), places)
             for text, vector, (rows, cosines) in zip(texts[part], batch, near, strict=True):
                 if not len(rows) or not (source := read(text)).weights:
                     yield None, vector, []
                     continue
                 ranks = cosines + _WORDING_WEIGHT * self._covered(rows, source)
-                best = np.argsort(-ranks, kind="stable")[:_CANDIDATES]
-                keys = [self._rows.keys[row] for row in rows[best]]
+                ranked = [
+                    (ranks[at], self._rows.keys[rows[at]], at) for at in _top(ranks, _CANDIDATES)
+                ]
+                _, keys, best = map(list, zip(*heapq.nlargest(_CANDIDATES, ranked), strict=True))
                 claims = [read(self._texts[key]) for key in keys]
                 yield (
                     source,
@@ -127,24 +143,23 @@ class ClaimIndex:
                     list(map(Candidate, keys, claims, cosines[best].tolist(), strict=True)),
                 )
 
-    def _near(self, sources: Floats, places: Rows | None) -> list[tuple[Rows, Floats]]:
-        """Each source's claims within reach, and their cosines."""
-        claims = self._rows["vector"] if places is None else self._rows["vector"][places]
+    def _near(self, sources: Packed, places: Rows | None) -> list[tuple[Rows, Floats]]:
+        """Each source's nearest claims within reach, and their cosines, in any order of rows."""
+        widened, own_scales = sources.astype(np.float32), scales(sources)[:, None]
+        vectors, claim_scales = self._rows["vector"], self._rows["scale"]
+        places = np.arange(len(self)) if places is None else places
         found = [(np.zeros(0, np.intp), np.zeros(0, np.intp), np.zeros(0, np.float32))]
-        for start, block in unit_blocks(claims):
-            cosines = sources @ block.T
-            within = cosines >= LEAST_COSINE
-            if np.count_nonzero(within) > _NEAREST_IN_A_BLOCK * len(
-                sources
-            ):  # a flood of one topic
-                cut = np.partition(cosines, -_NEAREST_IN_A_BLOCK)[:, -_NEAREST_IN_A_BLOCK, None]
-                within &= cosines >= cut
-            owners, rows = np.divmod(np.flatnonzero(within), len(block))
-            found.append((owners, rows + start, cosines[owners, rows]))
+        for start in range(0, len(places), _CLAIMS_AT_ONCE):
+            block = places[start : start + _CLAIMS_AT_ONCE]
+            cosines = widened @ vectors[block].astype(np.float32).T
+            cosines *= claim_scales[block]
+            cosines *= own_scales
+            owners, rows = np.divmod(np.flatnonzero(cosines >= LEAST_COSINE), len(block))
+            found.append((owners, block[rows], cosines[owners, rows]))
         owners, rows, cosines = map(np.concatenate, zip(*found, strict=True))
         order = np.argsort(owners, kind="stable")
         parts = np.split(order, np.searchsorted(owners[order], np.arange(1, len(sources))))
-        rows = rows if places is None else places[rows]
+        parts = [part[_top(cosines[part], _NEAREST)] for part in parts]
         return [(rows[part], cosines[part]) for part in parts]
 
     def _covered(self, rows: Rows, source: Reading) -> Floats:
@@ -164,3 +179,10 @@ class ClaimIndex:
         if array.shape != (count, self._width) and (count or array.size):
             raise ValueError(f"expected {count} vectors of width {self._width}, not {array.shape}")
         return array.reshape(count, self._width)
+
+
+def _top(values: Floats, count: int) -> Rows:
+    """The places of the highest, and of any that tie with the last of those."""
+    if len(values) <= count:
+        return np.arange(len(values))
+    return np.flatnonzero(values >= np.partition(values, -count)[-count])

@@ -12,8 +12,8 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rumornet.matching.risk import chance, log_odds
-from rumornet.matching.vectors import Floats, KeyedRows, packed, unit, unit_blocks
+from rumornet.matching.risk import log_odds, shifted
+from rumornet.matching.vectors import WIDTH, Floats, KeyedRows, packed, scales, unit, unit_blocks
 
 REACH = 0.25
 """A review does nothing to a source that is further from it than this cosine."""
@@ -39,7 +39,7 @@ class _Estimate(NamedTuple):
 class Reviews:
     """Vectors are sentence vectors, as floats or `packed`. It keeps no text."""
 
-    def __init__(self, width: int = 384) -> None:
+    def __init__(self, width: int = WIDTH) -> None:
         self._rows = KeyedRows(
             [("vector", "i1", width), ("scale", "f4"), ("error", "f4"), ("tie_break", "f8")]
         )
@@ -57,7 +57,7 @@ class Reviews:
         error = sign * max(_REVIEWED_LOG_ODDS - sign * log_odds(model_risk), 0)
         own = packed(vector)
         tie_break = _TIE_BREAK * crc32(key.encode()) / 2**32
-        self._rows.put(key, (own, _scales(own), error, tie_break))
+        self._rows.put(key, (own, scales(own), error, tie_break))
 
     def withdraw(self, key: str) -> bool:
         """Whether it was there."""
@@ -66,6 +66,10 @@ class Reviews:
     def corrected(self, vectors: ArrayLike, model_risks: Sequence[float]) -> list[float]:
         """The risks with what reviews have taught. One that no review reaches is unchanged."""
         return _shifted(model_risks, self._estimate(vectors).shifts)
+
+    def shifts(self, vectors: ArrayLike) -> list[float]:
+        """What `corrected` adds to the log odds of each, whatever its risk."""
+        return [float(shift) for shift in self._estimate(vectors).shifts]
 
     def lessons(self, vectors: ArrayLike, model_risks: Sequence[float]) -> list[float]:
         """From 0 to 1, how much a review of each would teach about the others that are given.
@@ -94,7 +98,7 @@ class Reviews:
             # Products of bytes are exact in float32, so no result depends on the order of rows.
             cosines = batch.astype(np.float32) @ reviews.T
             cosines *= self._rows["scale"]
-            cosines *= _scales(batch)[:, None]
+            cosines *= scales(batch)[:, None]
             rows = np.flatnonzero(cosines.max(1) > REACH)
             shifts[start + rows], variances[start + rows] = self._solve(cosines[rows], reviews)
         return _Estimate(shifts, variances)
@@ -105,8 +109,8 @@ class Reviews:
         nearest = np.take_along_axis(nearest, np.take_along_axis(ranks, nearest, 1).argsort(), 1)
         cosines = np.take_along_axis(cosines, nearest, 1)
         reached = cosines > REACH
-        near, scales = reviews[nearest], self._rows["scale"][nearest].astype(np.float64)
-        among = near @ near.transpose(0, 2, 1) * scales[:, :, None] * scales[:, None]
+        near, own = reviews[nearest], self._rows["scale"][nearest].astype(np.float64)
+        among = near @ near.transpose(0, 2, 1) * own[:, :, None] * own[:, None]
         covariance = (_TOPIC_VARIANCE + _alike(among)) * reached[:, :, None] * reached[:, None]
         to_source = (_TOPIC_VARIANCE + _alike(cosines)) * reached
         shares = np.linalg.solve(covariance + _NOISE * np.eye(count), to_source[..., None])[..., 0]
@@ -131,11 +135,6 @@ def _alike(cosines: NDArray[Any]) -> NDArray[Any]:
     return alike
 
 
-def _scales(vectors: NDArray[np.int8]) -> Floats:
-    scales: Floats = 1 / np.sqrt(np.square(vectors, dtype=np.float32).sum(-1).clip(1))
-    return scales
-
-
 def _shifted(risks: Sequence[float], shifts: NDArray[Any]) -> list[float]:
     pairs = zip(risks, shifts.tolist(), strict=True)
-    return [chance(log_odds(risk) + shift) if shift else risk for risk, shift in pairs]
+    return [shifted(risk, shift) for risk, shift in pairs]

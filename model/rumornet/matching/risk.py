@@ -15,6 +15,11 @@ def chance(log_odds: float) -> float:
     return 0.5 + 0.5 * math.tanh(log_odds / 2)
 
 
+def shifted(risk: float, shift: float) -> float:
+    """With `shift` added to its log odds."""
+    return chance(log_odds(risk) + shift) if shift else risk
+
+
 def pooled_risk(risks: Iterable[float | None]) -> float | None:
     """A story's risk from its cascades'. None where the model abstained on them all.
 

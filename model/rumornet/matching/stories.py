@@ -103,6 +103,12 @@ class Stories:
         member = msgspec.structs.replace(new, story_id=self._nearest(new) or self._new_id(key))
         return Placed(member, self.restore([member]))
 
+    def add_alone(self, key: str, vector: ArrayLike) -> Placed:
+        """In a story that no other source will join."""
+        self.remove(key)
+        member = Member(key, self._new_id(key), packed(vector).tobytes(), b"")
+        return Placed(member, self.restore([member]))
+
     def restore(self, members: Iterable[Member]) -> list[Member]:
         """Puts members in the stories that they name. Returns any that had to make room."""
         for member in members:

@@ -1,6 +1,6 @@
 """Sentence vectors at a byte a number, and a table of rows by key."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 Floats = NDArray[np.float32]
 Packed = NDArray[np.int8]
 
+WIDTH = 384
+"""Of the default sentence encoder."""
 BLOCK_ROWS = 4096
 """How many packed vectors to widen at once."""
 _GROWTH = 1.25
@@ -28,6 +30,18 @@ def packed(vectors: ArrayLike) -> Packed:
     floats = unit(vectors)
     peaks = np.abs(floats).max(-1, keepdims=True, initial=1e-9)
     result: Packed = np.rint(floats / peaks * 127).astype(np.int8)
+    return result
+
+
+def stacked(vectors: Iterable[bytes]) -> Packed:
+    """Rows from the bytes of packed vectors."""
+    return np.frombuffer(b"".join(vectors), np.int8).reshape(-1, WIDTH)
+
+
+def scales(vectors: Packed) -> Floats:
+    """What takes each to length 1. Products of bytes are exact in float32, so a cosine that is
+    scaled afterwards does not depend on the order of rows or on the size of a batch."""
+    result: Floats = 1 / np.sqrt(np.square(vectors, dtype=np.float32).sum(-1).clip(1))
     return result
 
 

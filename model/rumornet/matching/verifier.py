@@ -14,7 +14,7 @@ from rumornet.text.writing import ENGLISH
 Doubt = Conflict | Literal["language", "weak"]
 
 _POSSIBLE_MARGIN = 1.0
-_MOST_CONFIDENCE = 0.99
+MOST_CONFIDENCE = 0.99
 _DEBUNK_CHANCE = 0.25
 _REWORDED_MARGIN = 3.0
 _BRIEF_CLAIM, _BRIEF_SOURCE = 7, 10
@@ -65,7 +65,7 @@ def best_match(
         weak = score < bar + _REWORDED_MARGIN * _rewords_briefly(source, claim)
         doubt = doubt_of(source, claim, debunk_chance, weights) or ("weak" if weak else None)
         confidence = 1.0 if same_words else weights.confidence(score, claims)
-        match = Match(key, None if doubt else min(confidence, _MOST_CONFIDENCE), doubt, score)
+        match = Match(key, None if doubt else min(confidence, MOST_CONFIDENCE), doubt, score)
         matches.append(((match.sure, same_words, score, key), match))
     return max(matches)[1] if matches else None
 

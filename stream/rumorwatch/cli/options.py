@@ -238,6 +238,7 @@ all_topics = gathered(
     _RAW,
     _ALERTS,
     option("--rejected-topic", "rejected", default=Topics.rejected, help="Where rejects go."),
+    option("--stories-topic", "stories", default=Topics.stories, help="Where stories go."),
     _FEEDBACK,
     _APP_ID,
     _PARTITIONS,

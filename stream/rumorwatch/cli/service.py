@@ -121,9 +121,12 @@ def worker(topics: Topics, shadow: str | None, **settings: Any) -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s", force=True)
     logging.root.handlers[0].addFilter(WithoutRepeats())
     if shadow:
-        alerts, rejected = f"{topics.alerts}.{shadow}", f"{topics.rejected}.{shadow}"
         topics = replace(
-            topics, app_id=f"{topics.app_id}-{shadow}", alerts=alerts, rejected=rejected
+            topics,
+            app_id=f"{topics.app_id}-{shadow}",
+            alerts=f"{topics.alerts}.{shadow}",
+            rejected=f"{topics.rejected}.{shadow}",
+            stories=f"{topics.stories}.{shadow}",
         )
     with until_stopped():
         from rumorwatch.worker.app import Worker, WorkerSettings

@@ -11,16 +11,16 @@ from rumorwatch.formats import MAX_RECORD_BYTES, connect, too_large
 from rumorwatch.formats.errors import Rejected
 from rumorwatch.formats.ids import Id, checked_id
 from rumorwatch.formats.json_text import parse_json
-from rumorwatch.stories.fact_check import FactCheck, Label, Scope, withdrawal_key
+from rumorwatch.stories.fact_check import FactCheck, Label, Scope, story_target, withdrawal_key
 
 SCHEMA = 1
 _MAX_REFERENCE_CHARS = 2000
-_IDS = ("id", "cascade_id", "story")
+_IDS = ("id", "cascade_id", "story", "story_id")
 _LABELS: dict[str, Label] = {label: label for label in get_args(Label)}
 
 
 class Feedback(msgspec.Struct):
-    """A fact-check of one cascade, or of a claim. A label of null or `withdraw` withdraws it."""
+    """A fact-check of a cascade, a story or a claim. A label of null or `withdraw` withdraws it."""
 
     label: str | bool | None
     id: Id | None = None
@@ -31,6 +31,8 @@ class Feedback(msgspec.Struct):
     scope: Scope | None = None
     reviewer: str | None = None
     note: str | None = None
+    story_id: Id | None = None
+    checked_at: str | None = None
     schema: int = SCHEMA
 
 
@@ -58,23 +60,27 @@ def to_check(feedback: Feedback, version: tuple[int, int, int]) -> FactCheck:
 def _to_check(feedback: Feedback, version: tuple[int, int, int]) -> FactCheck:
     if feedback.schema != SCHEMA:
         raise ValueError(f"it has schema {feedback.schema}; this release reads schema {SCHEMA}")
-    own_id, cascade_id = (
+    own_id, cascade_id, story_id = (
         None if named in (None, "") else checked_id(str(named))
-        for named in (feedback.id, feedback.cascade_id)
+        for named in (feedback.id, feedback.cascade_id, feedback.story_id)
     )
+    if cascade_id:  # a sheet of alerts has both, and its rows are cascades
+        story_id = None
     text = kept_text(feedback.text).strip() or None
     label = None if withdraws(feedback) else parse_label(str(feedback.label))
-    if not (cascade_id or text or (own_id and label is None)):
-        raise ValueError("there is neither a cascade_id nor a text")
+    if not (cascade_id or story_id or text or (own_id and label is None)):
+        raise ValueError("there is neither a cascade_id, a story_id nor a text")
     if len(feedback.reference or "") > _MAX_REFERENCE_CHARS:
         raise ValueError(f"the reference is over {_MAX_REFERENCE_CHARS:,} characters")
     digest = hashlib.sha256((text or "").encode()).hexdigest()[:16]
-    key = own_id or (f"cascade_id:{cascade_id}" if cascade_id else f"text:{digest}")
-    if label is None and cascade_id and not own_id:
-        return FactCheck(withdrawal_key(cascade_id), version, None, cascade_id)
-    if label is None:
-        return FactCheck(key, version, None)
-    return FactCheck(key, version, label, cascade_id, text, feedback.reference, feedback.scope)
+    named = f"cascade_id:{cascade_id}" if cascade_id else story_id and f"story_id:{story_id}"
+    key = own_id or named or f"text:{digest}"
+    if label:
+        about = (cascade_id, text, feedback.reference, feedback.scope, story_id)
+        return FactCheck(key, version, label, *about)
+    if (target := story_target(story_id) if story_id else cascade_id) and not own_id:
+        return FactCheck(withdrawal_key(target), version, None, cascade_id, story_id=story_id)
+    return FactCheck(key, version, None)
 
 
 def withdraws(feedback: Feedback) -> bool:

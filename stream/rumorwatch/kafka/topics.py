@@ -34,6 +34,7 @@ def _needed(topics: Topics) -> dict[str, dict[str, str]]:
 def _initial(topics: Topics, name: str) -> dict[str, str]:
     preferred = {
         topics.feedback: {"retention.ms": "-1"},
+        topics.stories: {"cleanup.policy": "compact"},
         topics.mail: {"retention.ms": _WEEK_MS},
         topics.requests: {"retention.ms": _WEEK_MS},
     }
@@ -69,7 +70,7 @@ def ensure_topics(broker: Broker, topics: Topics, names: Sequence[str]) -> dict[
 
 
 def ensure_worker_topics(admin: Any, topics: Topics) -> dict[str, int]:
-    users = [topics.raw, topics.alerts, topics.rejected, topics.feedback]
+    users = [topics.raw, topics.alerts, topics.rejected, topics.feedback, topics.stories]
     partitions = create_missing(admin, topics, [*users, *_needed(topics)])
     if partitions[topics.mail] != partitions[topics.state]:
         raise BrokerError(

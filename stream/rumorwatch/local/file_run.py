@@ -53,7 +53,7 @@ class FileRun:
                 yield from self.due(score)
 
     def due(self, score: Score) -> Iterator[list[Alert]]:
-        while self.pipeline.requests:
+        while self.pipeline.has_work:
             yield self.pipeline.alerts(score, _REQUESTS_PER_BATCH)
 
     @classmethod

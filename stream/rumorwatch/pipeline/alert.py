@@ -1,22 +1,22 @@
 """The alert, and the decision whether a cascade is flagged."""
 
-from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Literal
 
 import msgspec
 
 from rumornet.cascade.checkpoints import Trigger
 from rumornet.inference.alarm import CONCERNING
-from rumornet.inference.judgement import Judgement
+from rumornet.inference.judgement import Judgement, lowest_flagged
+from rumorwatch.clocks import EPOCH, as_time
 from rumorwatch.pipeline.evidence import Evidence
 from rumorwatch.pipeline.messages import Scored
 from rumorwatch.stories.fact_check import Finding, Label
+from rumorwatch.stories.relation import UNRELATED
 
 Status = Literal["watching", "raised", "upheld", "retracted"]
 Basis = Literal["model", "fact_check", "match"]
 
-_EPOCH = datetime.fromtimestamp(0, UTC)
 _STATUS: dict[tuple[bool, bool], Status] = {
     (False, False): "watching",
     (False, True): "raised",
@@ -31,6 +31,9 @@ class Citation(msgspec.Struct, frozen=True):
     id: str
     label: Label
     reference: str | None
+    claim: str | None = None
+    cascade_id: str | None = None
+    story_id: str | None = None
 
 
 class AlertEvidence(Evidence, frozen=True):
@@ -44,6 +47,7 @@ class Alert(msgspec.Struct, frozen=True, kw_only=True):
     alert_id: str
     revision: int
     cascade_id: str
+    story_id: str | None = None
     trigger: Trigger
     checkpoint: float | None
     posts: int
@@ -72,6 +76,7 @@ class Alert(msgspec.Struct, frozen=True, kw_only=True):
 def decide(scored: Scored, was_flagged: bool, had: Finding | None, now_ms: int) -> Alert:
     """`was_flagged` and `had` are the flag and the fact-check of the cascade's last alert."""
     look, judgement, finding = scored.look, scored.judgement, scored.finding
+    relation = scored.relation or UNRELATED
     cleared_by: str | None
     if finding:
         judgement = _overridden(judgement, finding)
@@ -79,20 +84,27 @@ def decide(scored: Scored, was_flagged: bool, had: Finding | None, now_ms: int) 
     elif judgement.reason == "model_error":
         flagged, cleared_by = was_flagged, None
     elif had:  # the flag was not the model's, so the model does not hold on to it
-        flagged, cleared_by = judgement.flagged(False), "fact_check_withdrawn"
+        flagged, cleared_by = (
+            passes(scored.risk, judgement.threshold, False),
+            "fact_check_withdrawn",
+        )
     else:
-        flagged, cleared_by = judgement.flagged(was_flagged), "below_threshold"
+        flagged, cleared_by = (
+            passes(scored.risk, judgement.threshold, was_flagged),
+            "below_threshold",
+        )
     reason = "joined" if look.joined else judgement.reason
     probabilities, status = judgement.probabilities, _STATUS[was_flagged, flagged]
     evidence = None
-    if (found := scored.evidence) and (flagged or finding):
-        evidence = AlertEvidence(
-            found.spans, found.replies, found.spread, found.dispute, _cited(finding)
-        )
+    if (found := scored.evidence) and finding:  # the model's reasons are not this verdict's
+        evidence = AlertEvidence([], [], found.spread, None, _cited(finding))
+    elif found and flagged:
+        evidence = AlertEvidence(found.spans, found.replies, found.spread, found.dispute)
     return Alert(
         alert_id=f"{look.cascade_id}:{look.revision}",
         revision=look.revision,
         cascade_id=look.cascade_id,
+        story_id=relation.story_id,
         trigger=look.trigger,
         checkpoint=look.checkpoint,
         posts=look.posts,
@@ -101,7 +113,7 @@ def decide(scored: Scored, was_flagged: bool, had: Finding | None, now_ms: int) 
         confidence=probabilities[judgement.verdict] if probabilities else None,
         probabilities=probabilities,
         rumor_probability=1 - probabilities["non-rumor"] if probabilities else None,
-        risk=scored.judgement.risk,
+        risk=scored.risk,
         flagged=flagged,
         threshold=judgement.threshold,
         status=status,
@@ -109,24 +121,24 @@ def decide(scored: Scored, was_flagged: bool, had: Finding | None, now_ms: int) 
         joined=look.joined,
         basis=finding.basis if finding else "model",
         evidence=evidence,
-        possible_match=_cited(scored.possible),
+        possible_match=_cited(relation.possible),
         model=judgement.model,
-        source_created_at=_source_time(look.source_created_ms),
+        source_created_at=as_time(look.source_created_ms),
         cascade_age_s=look.age_ms / 1000,
         latency_ms=max(now_ms - look.due_ms, 0),
-        emitted_at=_EPOCH + timedelta(milliseconds=now_ms),
+        emitted_at=EPOCH + timedelta(milliseconds=now_ms),
     )
 
 
+def passes(risk: float | None, threshold: float, was_flagged: bool) -> bool:
+    return risk is not None and risk > (lowest_flagged(threshold) if was_flagged else threshold)
+
+
 def _cited(finding: Finding | None) -> Citation | None:
-    return Citation(finding.key, finding.label, finding.reference) if finding else None
-
-
-def _source_time(epoch_ms: int | None) -> datetime | None:
-    """None too for a time before the year 1, which a post can claim."""
-    with suppress(OverflowError):
-        return None if epoch_ms is None else _EPOCH + timedelta(milliseconds=epoch_ms)
-    return None
+    if finding is None:
+        return None
+    checked = (finding.claim, finding.cascade_id, finding.story_id)
+    return Citation(finding.key, finding.label, finding.reference, *checked)
 
 
 def _overridden(judgement: Judgement, finding: Finding) -> Judgement:

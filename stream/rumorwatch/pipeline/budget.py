@@ -100,11 +100,11 @@ class Budget:
 
 
 def set_batch_bar(answers: Sequence[Scored]) -> None:
-    """For a scorer. A shard decides one answer at a time, and would spend on the first to come."""
+    """For the relater. A shard decides one answer at a time, and would spend on the first to come."""
     risks: dict[str, float] = {}
     share = 0.0
     for scored in answers:
-        if not scored.finding and scored.judgement.budget and (risk := scored.judgement.risk):
+        if not scored.finding and scored.judgement.budget and (risk := scored.risk):
             cascade_id, share = scored.look.cascade_id, scored.judgement.budget
             risks[cascade_id] = max(risk, risks.get(cascade_id, 0))
     affordable = math.ceil(share * len(risks) + _EASY_DEBT)

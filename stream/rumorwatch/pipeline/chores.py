@@ -36,17 +36,14 @@ class DeletePostsOf(_Chore, tag=2):
     arrived_ms: int
 
 
-class Review(_Chore, tag=3):
-    """Look again at the scored cascades that may make one of these claims."""
+class Inherit(_Chore, tag=3):
+    """Give the relater format 1's checks, or its copies of checked sources."""
 
-    claims: list[list[int]]
-    """Each as its hashed stems."""
-    stems: int
-    due_ms: int
+    shelf: Literal["checks", "copies"]
 
 
 class Rearm(_Chore, tag=4):
     """Set every timer again, since the rules have changed."""
 
 
-Chore = TellPosts | DropShelf | DeletePostsOf | Review | Rearm
+Chore = TellPosts | DropShelf | DeletePostsOf | Inherit | Rearm

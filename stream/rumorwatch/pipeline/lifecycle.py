@@ -14,17 +14,19 @@ from typing import Literal
 import msgspec
 
 from rumornet.cascade.checkpoints import Progress, Trigger
+from rumorwatch.pipeline.messages import Scored
 from rumorwatch.settings import Rules
 from rumorwatch.stories.fact_check import Finding
+from rumorwatch.stories.relation import Relation
 
 Stage = Literal["waiting", "small", "unjudged", "watched", "failed", "closed", "joined", "expired"]
 Event = Literal[
     "adopted",  # its source came, or it has waited long enough
-    "grew",  # to --min-posts
+    "grew",  # to --min-posts, with its near-copies
     "source_came",  # so that an abstention for want of it was no verdict
     "looked",  # at a checkpoint, a doubling, the deadline or a delete
     "went_quiet",
-    "revived",  # by a post or a fact-check
+    "revived",  # by a post
     "model_failed",
     "retried",
     "head_is_a_reply",
@@ -96,6 +98,17 @@ class Standing(msgspec.Struct, array_like=True, gc=False):
     """Of the model, one after another."""
     failed_at: float = 0.0
     failed_trigger: Trigger = "final"
+    last: Scored | None = None
+    """The answer behind its latest alert, so that a check needs no new one."""
+    relation: Relation | None = None
+    """The latest that the relater has sent."""
+    copies: int = 0
+    """Other sources that are near-copies of its own, counted as far as `--min-posts`."""
+
+    @property
+    def is_scored(self) -> bool:
+        """It has had a look, and is a cascade of its own."""
+        return bool(self.revision) and self.stage in ("unjudged", "watched", "failed", "closed")
 
     def on(self, event: Event) -> None:
         self.stage = TRANSITIONS[self.stage].get(event, self.stage)

@@ -12,14 +12,22 @@ from rumornet.cascade.post import Post
 from rumorwatch.pipeline.alert import Alert
 from rumorwatch.pipeline.entrance import Entrance
 from rumorwatch.pipeline.mailbox import Mailbox
-from rumorwatch.pipeline.messages import Checked, Message, Scored, ScoreRequest, Tick
+from rumorwatch.pipeline.messages import (
+    Answer,
+    Checked,
+    EncodeRequest,
+    Message,
+    Request,
+    ScoreRequest,
+    Tick,
+)
 from rumorwatch.pipeline.shard import Shard
 from rumorwatch.pipeline.shelves import RECORD_BYTES, MemoryStore, Store
 from rumorwatch.pipeline.state import ShardState
 from rumorwatch.settings import DEFAULT_MEMORY, Memory, Rules
 from rumorwatch.stories.fact_check import FactCheck
 
-Score = Callable[[Sequence[ScoreRequest]], list[Scored]]
+Score = Callable[[Sequence[Request]], Sequence[Answer]]
 
 _FINALS_AT_ONCE = 2048
 
@@ -37,6 +45,9 @@ class LocalPipeline:
     ) -> None:
         self.requests: list[ScoreRequest] = []
         """Looks that are due and not yet scored. After `close`, more come as these are scored."""
+        self._encodings: list[EncodeRequest] = []
+        self._unreturned: list[Alert] = []
+        self._own_mail: list[Message] = []
         self.accepted = 0
         self.amended: Counter[str] = Counter()
         self.ignored: Counter[str] = Counter()
@@ -73,32 +84,51 @@ class LocalPipeline:
             self._finish_closing()
         requests = self.requests[:limit]
         del self.requests[:limit]
-        return self._handle(score(requests))
+        while self._encodings:  # first, so that the looks are matched against every claim
+            encodings, self._encodings = self._encodings, []
+            self._handle(score(encodings))
+        self._handle(score(requests) if requests else [])
+        alerts, self._unreturned = self._unreturned, []
+        return alerts
+
+    @property
+    def has_work(self) -> bool:
+        """Whether `alerts` has anything to score or to return."""
+        return bool(self.requests or self._encodings or self._unreturned)
+
+    @property
+    def state(self) -> ShardState:
+        self._finish_closing()
+        return self._shard.state
 
     def cascades(self) -> Mapping[str, Cascade]:
-        self._finish_closing()
-        return self._shard.state.cascades
+        return self.state.cascades
 
     def _finish_closing(self) -> None:
         if self._closing:
             self._closing = False
             self._handle([])
 
-    def _handle(self, messages: Iterable[Message]) -> list[Alert]:
+    def _handle(self, messages: Iterable[Message]) -> None:
         now_ms = self._clock()
-        self._shard.handle([Tick(0, now_ms, now_ms, 0, 0, None), *messages], now_ms, now_ms)
-        alerts = self._collect()
-        while not (self._closing and len(self.requests) >= _FINALS_AT_ONCE):
-            more = self._shard.work(self._clock())
-            alerts += self._collect()
-            if not more:
-                self._closing = False
-                break
-        return alerts
+        self._own_mail += [Tick(0, now_ms, now_ms, 0, 0, None), *messages]
+        while self._own_mail:
+            pack, self._own_mail = self._own_mail, []
+            self._shard.handle(pack, now_ms, now_ms)
+            self._collect()
+            while not (self._closing and len(self.requests) >= _FINALS_AT_ONCE):
+                more = self._shard.work(self._clock())
+                self._collect()
+                if not more:
+                    self._closing = False
+                    break
 
-    def _collect(self) -> list[Alert]:
+    def _collect(self) -> None:
         outputs, state = self._shard.take_outputs(), self._shard.state
         self.requests += outputs.requests
+        self._encodings += outputs.encodings
+        self._own_mail += outputs.mail[0]
+        self._unreturned += outputs.alerts
         self.accepted += outputs.accepted
         self.amended += outputs.amended
         self.ignored += outputs.ignored
@@ -109,4 +139,3 @@ class LocalPipeline:
             state.shelves.store.write(state.take_changes())
             state.release()
             self._unsaved_chars = 0
-        return outputs.alerts

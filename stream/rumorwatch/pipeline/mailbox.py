@@ -10,6 +10,11 @@ def owner_of(post_id: str, shards: int) -> int:
     return crc32(post_id.encode()) % shards
 
 
+def relater_of(shards: int) -> int:
+    """Not the timekeeper, where there is another."""
+    return min(1, shards - 1)
+
+
 class Mailbox:
     def __init__(self, shards: int, home: int | None = None) -> None:
         self.shards = shards
@@ -28,6 +33,9 @@ class Mailbox:
     def send_to_shard(self, shard: int, message: Message) -> None:
         """It goes out even to the home shard, so that it waits its turn like the others."""
         self._outgoing[shard].append(message)
+
+    def send_to_relater(self, message: Message) -> None:
+        self._appends[relater_of(self.shards)](message)
 
     def is_home(self, post_id: str) -> bool:
         return owner_of(post_id, self.shards) == self._home

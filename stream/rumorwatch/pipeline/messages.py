@@ -1,13 +1,17 @@
 """What shards tell each other and the scorers. Handling one again changes nothing."""
 
+from typing import Any
+
 import msgspec
 
 from rumornet.cascade.checkpoints import Trigger
 from rumornet.cascade.post import Post
 from rumornet.cascade.view import CascadeView
 from rumornet.inference.judgement import Judgement
+from rumornet.matching.risk import shifted
 from rumorwatch.pipeline.evidence import Evidence
-from rumorwatch.stories.fact_check import Claim, FactCheck, Finding
+from rumorwatch.stories.fact_check import FactCheck, Finding
+from rumorwatch.stories.relation import Meaning, Relation
 
 
 class Look(msgspec.Struct, array_like=True, frozen=True, gc=False):
@@ -35,12 +39,23 @@ class ScoreRequest(msgspec.Struct, array_like=True, frozen=True):
     view: CascadeView | None
     reply_ids: list[str] = []
     """For each of the view's replies."""
-    direct: Finding | None = None
-    claims: list[Claim] = []
+    retired_direct: Any = None
+    retired_claims: Any = None
+    """Format 1 sent fact-checks in these two. They are read and dropped."""
     repeats: dict[int, int] = {}
     """Only in Kafka: replies whose text is left out, each with the earlier reply that has it."""
-    claim_count: int = 1
-    """How many claims there are, of which `claims` are the nearest."""
+
+
+class EncodeRequest(msgspec.Struct, array_like=True, frozen=True):
+    """From the relater, for the vectors of checked claims."""
+
+    look: None
+    """Where a scoring request has its look, so that a record's start tells the two apart."""
+    serials: list[int]
+    texts: list[str]
+
+
+Request = ScoreRequest | EncodeRequest
 
 
 class _Message(msgspec.Struct, array_like=True, gc=False):
@@ -90,16 +105,28 @@ class Probe(_Message, tag=4):
 
 
 class Scored(_Message, tag=5):
-    """From a scorer to the owner of the cascade."""
+    """From a scorer to the relater, which adds its relation, and on to the cascade's owner."""
 
     look: Look
     judgement: Judgement
-    finding: Finding | None = None
+    retired_finding: Any = None
+    """Format 1's scorers matched claims. This is read and dropped."""
     evidence: Evidence | None = None
+    meaning: Meaning | None = None
+    """As far as the relater. None where there is no source to read, or the model failed."""
+    relation: Relation | None = None
     batch_bar: float = 0.0
     """What the budget can afford of the cascades that were scored with it is above this risk."""
-    possible: Finding | None = None
-    """A check that is near, and not certain enough to be the finding."""
+
+    @property
+    def finding(self) -> Finding | None:
+        return self.relation.finding if self.relation else None
+
+    @property
+    def risk(self) -> float | None:
+        """The model's, with what reviews have taught."""
+        risk = self.judgement.risk
+        return shifted(risk, self.relation.shift) if self.relation and risk is not None else risk
 
 
 class RetiredInputRead(_Message, tag=6):
@@ -111,13 +138,13 @@ class RetiredMailRead(_Message, tag=7):
 
 
 class Checked(_Message, tag=8):
-    """To every shard."""
+    """To the relater. Format 1 sent it to every shard, and the others drop it."""
 
     check: FactCheck
 
 
 class SourceCopy(_Message, tag=9):
-    """To every shard, from a checked cascade's owner: its source's text, or "" to drop that."""
+    """What format 1 sent to every shard in place of `Worded`. Its serials start at 0."""
 
     cascade_id: str
     serial: int
@@ -191,6 +218,73 @@ class Recovering(_Message, tag=17):
     """To every shard, while the timekeeper's state is being read: its silence is no fault."""
 
 
+class Related(_Message, tag=18):
+    """From the relater to a scored cascade's owner, when a check or a review changes things."""
+
+    cascade_id: str
+    relation: Relation
+    due_ms: int
+
+
+class Gone(_Message, tag=19):
+    """To the relater: a scored source was deleted, or its cascade has ended."""
+
+    cascade_id: str
+    revision: int
+    """Of its latest look."""
+
+
+class Wanted(_Message, tag=20):
+    """From the relater to a checked cascade's owner, which answers with `Worded` from then on."""
+
+    cascade_id: str
+
+
+class Worded(_Message, tag=21):
+    """To the relater: a checked cascade's source as it now reads, or "" if it was deleted."""
+
+    cascade_id: str
+    serial: int
+    text: str
+
+
+class Flagged(_Message, tag=22):
+    """To the relater, when a cascade's flag goes up or down."""
+
+    cascade_id: str
+    revision: int
+    flagged: bool
+
+
+class Encoded(_Message, tag=23):
+    """From a scorer to the relater."""
+
+    serials: list[int]
+    vectors: list[bytes]
+
+
+class Turn(_Message, tag=24):
+    """From the relater to itself: do a slice of bulk work, now that earlier mail is handled."""
+
+    serial: int
+
+
+class Sighted(_Message, tag=25):
+    """To the relater: new sources, and the keys that their near-copies share."""
+
+    cascade_ids: list[str]
+    keys: list[tuple[int, ...]]
+
+
+class Copied(_Message, tag=26):
+    """From the relater to a cascade's owner: this many other sources are near-copies of its own."""
+
+    cascade_id: str
+    copies: int
+
+
+Answer = Scored | Encoded
+
 Message = (
     Arrive
     | Join
@@ -202,6 +296,15 @@ Message = (
     | Scored
     | Checked
     | SourceCopy
+    | Related
+    | Gone
+    | Wanted
+    | Worded
+    | Flagged
+    | Encoded
+    | Turn
+    | Sighted
+    | Copied
     | Rebuilt
     | Spent
     | Beat

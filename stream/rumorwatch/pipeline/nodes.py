@@ -33,6 +33,8 @@ class Node(msgspec.Struct, gc=False):
     deleted_at: float | None = None
     deleted_through_ms: float = 0
     """For an account: posts that it writes later are kept, since it may have come back."""
+    told_wording: int | None = None
+    """Once a check has named it: a hash of its source's text as the relater last heard it."""
 
 
 class _Shelved(msgspec.Struct, array_like=True, gc=False):
@@ -58,6 +60,7 @@ class _Record(msgspec.Struct, array_like=True, gc=False):
     shelved: _Shelved | None = None
     deleted_at: float | None = None
     deleted_through_ms: float = 0
+    told_wording: int | None = None
 
 
 _decode_record = msgspec.msgpack.Decoder(_Record).decode
@@ -65,7 +68,7 @@ _decode_record = msgspec.msgpack.Decoder(_Record).decode
 
 def dump_node(node: Node) -> bytes | None:
     """None if there is nothing to remember."""
-    if node.standing is None and node.deleted_at is None:
+    if node.standing is None and node.deleted_at is None and node.told_wording is None:
         if node.above is None:
             return None
         return encode((node.above, node.author, node.shortcut, node.is_edit))  # a record's start
@@ -81,6 +84,7 @@ def dump_node(node: Node) -> bytes | None:
         _Record(
             *(node.above, node.author, node.shortcut, node.is_edit, node.standing, posts),
             *(node.timer, node.due, shelved, node.deleted_at, node.deleted_through_ms),
+            node.told_wording,
         )
     )
 
@@ -97,7 +101,13 @@ def load_node(stored: bytes, shelves: Shelves) -> Node:
             cascade.amendments = Amendments(shelves.open(amended_prefix(shelved.shelf), decode_id))
     return Node(
         *(record.above, record.author, record.shortcut, record.is_edit, record.standing, cascade),
-        *(record.timer, record.due, record.deleted_at, record.deleted_through_ms),
+        *(
+            record.timer,
+            record.due,
+            record.deleted_at,
+            record.deleted_through_ms,
+            record.told_wording,
+        ),
     )
 
 

@@ -58,6 +58,8 @@ class Router:
         """Those of them that have had a look, and whose source may have changed."""
         self.merged: list[tuple[str, Standing, Cascade, str]] = []
         """Cascades that had a look and have joined another, named last. Clear it likewise."""
+        self.new_sources: list[Post] = []
+        """Those that have come in the mail in hand. Clear it likewise."""
         self.accepted = 0
         self.amended: Counter[str] = Counter()
         self.ignored: Counter[str] = Counter()
@@ -94,6 +96,7 @@ class Router:
                     self.join(Join(post_id, _notice(post_id), arrived_ms, False))
             else:
                 standing = self._place(post_id, node, post, arrived_ms)
+                self.new_sources.append(post)
                 if own is None:  # the commonest case, in which nobody is to be told
                     standing.on("adopted")
                 else:

@@ -7,7 +7,7 @@ whenever the state is saved. That is why a trigger keeps its revision through a 
 import math
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
@@ -18,19 +18,22 @@ from rumorwatch.pipeline import chores, messages
 from rumorwatch.pipeline.alert import Alert
 from rumorwatch.pipeline.arrival_clock import TIMEKEEPER
 from rumorwatch.pipeline.budget import Budget
-from rumorwatch.pipeline.check_book import CheckBook
 from rumorwatch.pipeline.chores import SLICE
 from rumorwatch.pipeline.looks import Looks
-from rumorwatch.pipeline.mailbox import Mailbox
+from rumorwatch.pipeline.mailbox import Mailbox, relater_of
 from rumorwatch.pipeline.messages import Message, ScoreRequest
 from rumorwatch.pipeline.nodes import Node
+from rumorwatch.pipeline.relate.relater import Relater
 from rumorwatch.pipeline.route import Router
+from rumorwatch.pipeline.source_news import SourceNews
 from rumorwatch.pipeline.state import ShardState
 from rumorwatch.settings import Rules
+from rumorwatch.stories.story import Story
 
 _LOOKS_PER_SLICE = 500
 # After a backlog, millions of timers can fall due at once. They must take turns with the mail.
 _TIMERS_PER_PACK, _TIMERS_PER_MESSAGE = 200, 4
+_INTRODUCTIONS_PER_TICK = 4
 _ROUNDS_TO_CLOSE = 3  # for orphans to be adopted, for cycles to be found, and for the finals
 
 
@@ -46,6 +49,9 @@ class Outputs:
     accepted: int = 0
     amended: Counter[str] = field(default_factory=Counter)
     ignored: Counter[str] = field(default_factory=Counter)
+    encodings: list[messages.EncodeRequest] = field(default_factory=list)
+    stories: list[tuple[str, Story | None]] = field(default_factory=list)
+    """By id. None ends a story."""
 
 
 class Shard:
@@ -61,9 +67,11 @@ class Shard:
         self._mailbox = Mailbox(shards, index)
         router = self._router = Router(state, self._mailbox)
         self._checkpoints = Checkpoints(forecast, rules.checkpoints)
-        self._book = CheckBook(state)
         budget = Budget(state.head.ledger, self._mailbox, index)
-        self._looks = Looks(state, rules, self._book, budget)
+        self._looks = Looks(state, rules, self._mailbox, budget)
+        self._news = SourceNews(state, self._mailbox)
+        is_relater = index == relater_of(shards)
+        self.relater = Relater(state, self._mailbox, rules) if is_relater else None
         self._now_ms = self._closing_rounds = 0
         self._handlers: dict[type, Callable[[Any], None]] = {
             messages.Arrive: router.arrive,
@@ -74,8 +82,11 @@ class Shard:
             messages.Probe: router.probe,
             messages.DeleteAccount: router.delete_account,
             messages.Scored: self._hear_scorer,
-            messages.Checked: self._hear_check,
-            messages.SourceCopy: self._hear_copy,
+            messages.Related: self._hear_relation,
+            messages.Wanted: self._hear_wanted,
+            messages.Copied: self._hear_copied,
+            messages.Checked: lambda _: None,
+            messages.SourceCopy: lambda _: None,
             messages.Rebuilt: self._hear_rebuilt,
             messages.Spent: budget.hear,
             messages.Beat: self._hear_beat,
@@ -84,12 +95,13 @@ class Shard:
             messages.Recovering: self._hear_recovering,
             messages.RetiredInputRead: lambda _: None,
             messages.RetiredMailRead: lambda _: None,
+            **(self.relater.handlers if self.relater else {}),
         }
         self._chore_slices: dict[type, Callable[[Any], list[str]]] = {
             chores.TellPosts: router.tell_shelved_posts,
             chores.DropShelf: router.drop_shelf,
             chores.DeletePostsOf: router.delete_posts,
-            chores.Review: self._review_makers,
+            chores.Inherit: self._inherit,
             chores.Rearm: self._rearm,
         }
         timed = (rules.deadline, rules.quiet_after, rules.retention, rules.small_retention)
@@ -104,16 +116,25 @@ class Shard:
         head = self.state.head
         allowed = _TIMERS_PER_PACK + _TIMERS_PER_MESSAGE * len(pack)
         head.timers_allowed = max(head.timers_allowed, allowed)
+        if self.relater:
+            self.relater.sent_ms = sent_ms
         for message in pack:
             handlers[type(message)](message)
             if local or touched:
                 self._settle()
+        self._news.send_sightings(self._router.new_sources)
+        self._settle()
+        if self.relater:
+            self.relater.finish_pack()
+            self._settle()
 
     def work(self, now_ms: int) -> bool:
         """Do a slice of the chores, and of the timers that are due. False once mail is next."""
         state, requests = self.state, self._looks.requests
         self._now_ms = now_ms
         self._router.sent_ms = state.clock.tick.broker_ms  # the pack's own time is not saved
+        if self.relater:
+            self.relater.sent_ms = self._router.sent_ms
         done, most_requests = 0, len(requests) + _LOOKS_PER_SLICE
         while done < SLICE and len(requests) < most_requests:
             done += 1
@@ -147,45 +168,48 @@ class Shard:
             *(self._mailbox.take(), looks.requests, looks.alerts, looks.first_flags),
             *(looks.held_back, router.accepted, router.amended, router.ignored),
         )
+        if self.relater:
+            outputs.encodings, outputs.stories = self.relater.take_outputs()
         looks.requests, looks.alerts, looks.first_flags, looks.held_back = [], [], [], 0
         router.accepted, router.amended, router.ignored = 0, Counter(), Counter()
         return outputs
 
     def _settle(self) -> None:
-        """Follow one message's effects within this shard, then review the nodes that it changed."""
-        local, router, book = self._mailbox.local, self._router, self._book
-        while local:
-            message = local.popleft()
-            self._handlers[type(message)](message)
-        while router.merged:
-            self._looks.take_last(*router.merged.pop())
-        touched, changed = router.touched, self.state.changed
-        while touched:
-            node_id, node = touched.popitem()
-            changed[node_id] = node
-            if router.reworded and node_id in router.reworded:
-                self._review_source(node_id, node)
-            standing, cascade = node.standing, node.cascade
-            if (
-                standing
-                and cascade
-                and (cascade.size >= self._rules.min_posts or standing.revision)
-            ):
-                if standing.stage == "small":
-                    standing.on("grew")
-                if due := self._checkpoints.advance(cascade, standing.progress):
-                    trigger, standing.progress = due
-                    self._looks.take(node_id, node, trigger, standing.arrived_ms)
-            self._arm(node_id, node)
-            if book.checks and (node_id in book.by_cascade or node_id in book.copies):
-                self._share_source(node_id)
+        """Follow one message's effects within this shard, and review the nodes that it changed."""
+        local, router = self._mailbox.local, self._router
+        touched, changed, min_posts = router.touched, self.state.changed, self._rules.min_posts
+        while local or touched:
+            while local:
+                message = local.popleft()
+                self._handlers[type(message)](message)
+            while router.merged:
+                self._looks.take_last(*router.merged.pop())
+            while touched:
+                node_id, node = touched.popitem()
+                changed[node_id] = node
+                if router.reworded and node_id in router.reworded:
+                    self._review_source(node_id, node)
+                standing, cascade = node.standing, node.cascade
+                if (
+                    standing
+                    and cascade
+                    and (cascade.size + standing.copies >= min_posts or standing.revision)
+                ):
+                    if standing.stage == "small":
+                        standing.on("grew")
+                    if due := self._checkpoints.advance(cascade, standing.progress):
+                        trigger, standing.progress = due
+                        self._looks.take(node_id, node, trigger, standing.arrived_ms)
+                self._arm(node_id, node)
+                if node.told_wording is not None:
+                    self._news.tell_wording(node_id, node)
 
     def _review_source(self, cascade_id: str, node: Node) -> None:
         self._router.reworded.discard(cascade_id)
-        self._book.watch(cascade_id, node)
         standing, cascade = node.standing, node.cascade
         if standing and cascade and not standing.deletion_told and cascade.deleted(cascade_id):
             self._looks.take(cascade_id, node, "delete", standing.arrived_ms)
+        self._looks.tell_if_gone(cascade_id, node)
 
     def _arm(self, node_id: str, node: Node) -> None:
         """A new post only puts a timer off, so the timer is moved when it rings, not each time."""
@@ -234,39 +258,55 @@ class Shard:
                 self._router.touched[node_id] = node
         return node_ids
 
-    def _review_makers(self, chore: chores.Review) -> list[str]:
-        cascade_ids, makers = self._book.makers(chore)
-        self._review(makers, chore.due_ms)
-        return cascade_ids
+    def _inherit(self, chore: chores.Inherit) -> list[str]:
+        """Format 1 kept them in every shard. All but the relater just drop theirs."""
+        shelf = self.state.old_checks if chore.shelf == "checks" else self.state.old_copies
+        some = dict(shelf.some_after(chore.after, SLICE))
+        for key, kept in some.items():
+            message = kept if isinstance(kept, messages.SourceCopy) else messages.Checked(kept)
+            self._handlers[type(message)](message)
+            del shelf[key]
+        return list(some)
 
-    def _review(self, cascade_ids: Iterable[str], due_ms: int) -> None:
-        """Look again at cascades that a fact-check may bear on."""
-        for cascade_id in cascade_ids:
-            node = self.state.node(cascade_id)
-            if node.cascade and node.standing and node.standing.stage not in ("waiting", "small"):
-                self._looks.take(cascade_id, node, "feedback", due_ms)
-                self.state.changed[cascade_id] = node
+    def _introduce_some(self) -> None:
+        """A few at each tick, so that they take little of the scorers' time."""
+        state = self.state
+        some = state.strangers.some_after("", _INTRODUCTIONS_PER_TICK)
+        state.head.has_strangers = bool(some)
+        for cascade_id, _ in some:
+            del state.strangers[cascade_id]
+            self._looks.introduce(cascade_id, self._changing(cascade_id), self._router.sent_ms)
+
+    def _changing(self, node_id: str) -> Node:
+        node = self.state.changed[node_id] = self.state.node(node_id)
+        return node
 
     def _hear_scorer(self, scored: messages.Scored) -> None:
-        cascade_id = scored.look.cascade_id
-        node = self.state.changed[cascade_id] = self.state.node(cascade_id)
-        self._looks.decide(scored, node, self._now_ms)
-        self._arm(cascade_id, node)
+        look = scored.look
+        if scored.relation:
+            node = self._changing(look.cascade_id)
+            self._looks.decide(scored, node, self._now_ms)
+            self._looks.tell_if_gone(look.cascade_id, node, look.revision)
+            self._arm(look.cascade_id, node)
+        elif self.relater:
+            self.relater.hear_answer(scored)
+        else:  # format 1's scorers answered the owner
+            self._mailbox.send_to_relater(scored)
 
-    def _hear_check(self, message: messages.Checked) -> None:
-        due_ms = self._router.sent_ms
-        named = sorted(filter(self._mailbox.is_home, self._book.add(message.check, due_ms)))
-        self._review(named, due_ms)
-        for cascade_id in named:
-            self._share_source(cascade_id)
+    def _hear_relation(self, related: messages.Related) -> None:
+        self._looks.reconsider(related, self._changing(related.cascade_id), self._now_ms)
 
-    def _hear_copy(self, copy: messages.SourceCopy) -> None:
-        self._book.add_copy(copy, self._router.sent_ms)
+    def _hear_wanted(self, wanted: messages.Wanted) -> None:
+        node = self._changing(wanted.cascade_id)
+        self._news.start_telling_wording(wanted.cascade_id, node)
+        self._looks.introduce(wanted.cascade_id, node, self._router.sent_ms)
 
-    def _share_source(self, cascade_id: str) -> None:
-        if copy := self._book.next_copy(cascade_id, self.state.node(cascade_id)):
-            self._hear_copy(copy)
-            self._mailbox.broadcast(copy)
+    def _hear_copied(self, copied: messages.Copied) -> None:
+        node = self.state.node(copied.cascade_id)
+        if (standing := node.standing) and standing.stage == "small":
+            standing.copies = max(standing.copies, copied.copies)
+            standing.arrived_ms = max(standing.arrived_ms, self._router.sent_ms)
+            self._router.touched[copied.cascade_id] = node
 
     def _hear_rebuilt(self, message: messages.Rebuilt) -> None:
         self.state.head.revision_base = message.revision_base
@@ -282,6 +322,10 @@ class Shard:
     def _hear_tick(self, tick: messages.Tick) -> None:
         self.clock_signs += tick.settled > self.state.clock.now
         self.state.clock.hear(tick)
+        if self.relater:
+            self.relater.hear_tick()
+        if self.state.head.has_strangers:
+            self._introduce_some()
         if tick.read is not None:
             answer = messages.Passed(self._index, tick.present, tick.read)
             self._mailbox.send_to_shard(TIMEKEEPER, answer)

@@ -86,20 +86,19 @@ class Shelf[Value](MutableMapping[str, Value]):
         self._saved_keys: set[str] | None = set() if new else None
         """Known only while it is new and small. It spares a read for each key that is absent."""
 
-    def get(self, key: str, default: Any = None) -> Any:
+    def get(self, key: str) -> Value | None:  # type: ignore[override]
         if key in self._changed:
-            value = self._changed[key]
-            return default if value is None else value
+            return self._changed[key]
         if self._saved_keys is not None and key not in self._saved_keys:
-            return default
+            return None
         record = self._shelves.store.get(self.prefix + key.encode())
-        return default if record is None else self._decode(record)
+        return None if record is None else self._decode(record)
 
     def __contains__(self, key: Any) -> bool:
         return self.get(key) is not None
 
     def __getitem__(self, key: str) -> Value:
-        value: Value | None = self.get(key)
+        value = self.get(key)
         if value is None:
             raise KeyError(key)
         return value

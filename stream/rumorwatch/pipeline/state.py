@@ -5,12 +5,13 @@
 | a                 | an account's hash and one of its posts' ids                |
 | c                 | a chore                                                    |
 | e                 | the amendment that stands for a post of a large cascade    |
-| f, o              | a fact-check, and the copy of a checked cascade's source   |
+| f, o              | format 1's checks and copies, until they are inherited     |
 | h                 | the head: the clock, the budget and counters               |
 | n                 | the node of an id                                          |
 | p                 | a post of a large cascade                                  |
+| r                 | what the relater keeps: see `relate/__init__.py`           |
 | t                 | a run of timers                                            |
-| w                 | the hashed word stems of a scored cascade's source         |
+| w                 | a cascade that only format 1 has scored                    |
 """
 
 from collections import deque
@@ -25,6 +26,7 @@ from rumorwatch.pipeline.budget import Ledger
 from rumorwatch.pipeline.chores import Chore
 from rumorwatch.pipeline.messages import SourceCopy
 from rumorwatch.pipeline.nodes import POSTS_IN_NODE, Node, dump_node, load_node, shelve
+from rumorwatch.pipeline.relate.agenda import Agenda
 from rumorwatch.pipeline.shelves import RECORD_BYTES, Changes, Shelves, Store, encode
 from rumorwatch.pipeline.timers import Timers
 from rumorwatch.stories.fact_check import FactCheck
@@ -47,6 +49,8 @@ class Head(msgspec.Struct, array_like=True):
     has_deleted_accounts: bool = False
     timers_allowed: int = 0
     """How many more may ring before the next pack of mail."""
+    relating: Agenda = msgspec.field(default_factory=Agenda)
+    has_strangers: bool = False
 
 
 _decode_head = msgspec.msgpack.Decoder(Head).decode
@@ -63,8 +67,10 @@ class ShardState:
         self.head = _decode_head(stored) if (stored := store.get(_HEAD)) else Head()
         self.clock = self.head.clock
         self.timers = Timers(self.shelves)
-        self.checks = self.shelves.open(b"f", _decode_check)
-        self.source_copies = self.shelves.open(b"o", _decode_copy)
+        self.old_checks = self.shelves.open(b"f", _decode_check)
+        self.old_copies = self.shelves.open(b"o", _decode_copy)
+        self.strangers = self.shelves.open(b"w", msgspec.msgpack.Decoder(bool).decode)
+        """Cascades that were scored before there was a relater, which has yet to meet them."""
         self.chores: deque[tuple[bytes, Chore]] = deque(
             (key, _decode_chore(chore)) for key, chore in store.scan(_CHORE)
         )

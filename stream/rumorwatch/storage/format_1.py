@@ -15,8 +15,7 @@ from rumornet.cascade.graph import Cascade
 from rumornet.cascade.post import Post
 from rumorwatch.errors import DataLostError
 from rumorwatch.pipeline.budget import Ledger
-from rumorwatch.pipeline.check_book import CheckBook
-from rumorwatch.pipeline.chores import DropShelf
+from rumorwatch.pipeline.chores import DropShelf, Inherit
 from rumorwatch.pipeline.lifecycle import Stage, Standing
 from rumorwatch.pipeline.messages import SourceCopy
 from rumorwatch.pipeline.nodes import Node, amended_prefix
@@ -176,7 +175,9 @@ class _Migration:
         """`shift` takes a time from the old clock, which began at 0, to the new."""
         self._store, self._shift = store, shift
         self._state = ShardState(store)
-        self._book = CheckBook(self._state)
+        self._state.head.has_strangers = self._state.head.relating.inheriting = True
+        self._state.add_chore(Inherit("", "checks"))
+        self._state.add_chore(Inherit("", "copies"))
 
     def apply(self, entries: list[_AnyEntry]) -> None:
         state = self._state
@@ -195,9 +196,9 @@ class _Migration:
                 case _Deleted(post_id, when):
                     self._node(post_id).deleted_at = None if when is None else when + self._shift
                 case _Check(check):
-                    state.checks[check.key] = check
+                    state.old_checks[check.key] = check
                 case _Copy(copy):
-                    state.source_copies[copy.cascade_id] = copy
+                    state.old_copies[copy.cascade_id] = copy
                 case _Shard(clock, revision_base, ledger):
                     state.clock.now = clock[0] + self._shift
                     state.head.revision_base, state.head.ledger = revision_base, ledger
@@ -229,7 +230,7 @@ class _Migration:
         fields |= {"opened": old.opened + self._shift, "active": old.active + self._shift}
         node.standing = Standing("waiting" if waiting else "closed" if closed else stage, **fields)
         if old.revision:
-            self._book.watch(cascade_id, node)
+            self._state.strangers[cascade_id] = True
 
     def _drop_posts(self, cascade_id: str, node: Node) -> None:
         if node.cascade is None:
@@ -239,4 +240,4 @@ class _Migration:
                 self._state.add_chore(DropShelf("", prefix))
         node.cascade = node.standing = None
         self._state.head.cascades -= 1
-        self._book.watch(cascade_id, node)
+        del self._state.strangers[cascade_id]

@@ -3,17 +3,18 @@
 import msgspec
 from msgspec.structs import replace
 
-from rumorwatch.pipeline.messages import Look, ScoreRequest
+from rumorwatch.pipeline.messages import EncodeRequest, Look, Request, ScoreRequest
 from rumorwatch.storage import wire
 
 _SMALL_BYTES = 32 * 1024
 
 
 class _Start(msgspec.Struct, array_like=True):
-    look: Look
+    look: Look | None
 
 
 _request = msgspec.msgpack.Decoder(ScoreRequest)
+_encode_request = msgspec.msgpack.Decoder(EncodeRequest)
 _start = msgspec.msgpack.Decoder(_Start)
 
 
@@ -34,7 +35,9 @@ def dump_request(request: ScoreRequest) -> bytes:
     return wire.dump(replace(request, view=view, reply_ids=ids, repeats=repeats))
 
 
-def load_request(record: bytes, topic: str) -> ScoreRequest:
+def load_request(record: bytes, topic: str) -> Request:
+    if load_look(record, topic) is None:
+        return wire.load(record, _encode_request, topic)
     request = wire.load(record, _request, topic)
     if request.repeats and (view := request.view):
         texts = view.all_replies()
@@ -43,5 +46,6 @@ def load_request(record: bytes, topic: str) -> ScoreRequest:
     return request
 
 
-def load_look(record: bytes, topic: str) -> Look:
+def load_look(record: bytes, topic: str) -> Look | None:
+    """None in a request to encode claims."""
     return wire.load(record, _start, topic).look

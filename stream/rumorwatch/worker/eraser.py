@@ -54,6 +54,6 @@ class Eraser(Part):
     async def _purge_forever(self) -> None:
         while not self.should_stop:
             await self.sleep(self._wait_s)
-            plain.cache_clear()  # sources go through it on their way to the check book
+            plain.cache_clear()  # sources go through it when the relater matches them
             self._host.clear_other_shards()
             await asyncio.to_thread(self._disk.purge, self._topics.erase_period)

@@ -1,4 +1,4 @@
-"""Fact-checks in, and a copy of each to every shard."""
+"""Fact-checks in, and on to the relater."""
 
 from rumorwatch.formats import feedback
 from rumorwatch.formats.errors import Rejected
@@ -28,5 +28,5 @@ class FeedbackReader(BatchReader):
                 rejects.append(reject(topic, record, rejected, self._include_text))
             else:
                 metrics.FACT_CHECKS.inc()
-                self.mailbox.broadcast(Checked(check))
+                self.mailbox.send_to_relater(Checked(check))
         return rejects

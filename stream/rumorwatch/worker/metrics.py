@@ -10,6 +10,7 @@ from rumornet.cascade.checkpoints import Trigger
 from rumorwatch.formats.errors import RejectReason
 from rumorwatch.formats.posts import Gap
 from rumorwatch.pipeline.alert import Basis, Status
+from rumorwatch.pipeline.relate.relater import Counts, Relater
 from rumorwatch.pipeline.shard import Outputs
 from rumorwatch.stories.fact_check import Label
 
@@ -50,6 +51,9 @@ LAG_POSTS = Gauge(
 INTAKE_WAIT = Counter("rumorwatch_intake_wait_seconds_total", "Time that intake waited for shards")
 CLOCK_DELAY = Gauge("rumorwatch_clock_delay_seconds", "How far arrival time trails the present")
 LIVE_CASCADES = Gauge("rumorwatch_live_cascades", "Cascades and waiting groups of posts")
+RELATED = Gauge("rumorwatch_related", "What the relater holds; 0 on other workers", ["kind"])
+STORY_RECORDS = Counter("rumorwatch_story_records_total", "Records sent to the stories topic")
+POSSIBLE_MATCHES = Counter("rumorwatch_possible_matches_total", "Alerts that have a possible match")
 STATE_BYTES = Gauge("rumorwatch_state_bytes", "This worker's share of the state", ["place"])
 RECOVERING = Gauge("rumorwatch_recovering_shards", "Shards whose state is still being read")
 RECOVERY_SECONDS = Histogram(
@@ -93,9 +97,16 @@ for gap in get_args(Gap):
     GAPS.labels(gap)
 
 
+def show_relater(relater: Relater | None) -> None:
+    counts = relater.counts() if relater else Counts()
+    for kind, count in counts._asdict().items():
+        RELATED.labels(kind).set(count)
+
+
 def count_outputs(outputs: Iterable[Outputs], delivered_ms: int) -> None:
     for output in outputs:
         POSTS.inc(output.accepted)
+        STORY_RECORDS.inc(len(output.stories))
         HELD_BACK.inc(output.held_back)
         for reason, count in output.ignored.items():
             IGNORED.labels(reason).inc(count)
@@ -107,6 +118,7 @@ def count_outputs(outputs: Iterable[Outputs], delivered_ms: int) -> None:
                 CONFIDENCE.observe(alert.confidence)
                 if alert.status in ("watching", "raised"):
                     THRESHOLD.set(alert.threshold)
+            POSSIBLE_MATCHES.inc(alert.possible_match is not None)
             VERDICTS.labels(alert.verdict, alert.trigger).inc()
             delivery_s = delivered_ms / 1000 - alert.emitted_at.timestamp()
             DETECTION_LATENCY.observe(alert.latency_ms / 1000 + delivery_s)

@@ -8,6 +8,7 @@ from rumorwatch.pipeline.messages import Look
 
 _MOST_BYTES = 128 * 2**20
 _OVERHEAD_BYTES = 600
+_ENCODINGS_PER_BATCH = 4
 _SKIPPABLE = ("checkpoint", "growth")
 
 
@@ -18,24 +19,31 @@ class _Request:
 
 
 class RequestQueue[Partition: Hashable]:
-    """First looks go first. While more than a batch waits, overtaken checkpoints are skipped."""
+    """First looks go first. While more than a batch waits, overtaken checkpoints are skipped.
+
+    Claims are encoded only while no look waits.
+    """
 
     def __init__(self) -> None:
         self._first: OrderedDict[tuple[Partition, int], _Request] = OrderedDict()
         self._later: OrderedDict[tuple[Partition, int], _Request] = OrderedDict()
+        self._claims: OrderedDict[tuple[Partition, int], bytes] = OrderedDict()
         self._waiting: Counter[str] = Counter()
         self._newest: dict[str, int] = {}
         """For each cascade that waits, its highest revision that is sure to give an alert."""
         self._bytes = 0
 
     def __len__(self) -> int:
-        return len(self._first) + len(self._later)
+        return len(self._first) + len(self._later) + len(self._claims)
 
     @property
     def is_full(self) -> bool:
         return self._bytes > _MOST_BYTES
 
-    def add(self, partition: Partition, offset: int, look: Look, record: bytes) -> None:
+    def add(self, partition: Partition, offset: int, look: Look | None, record: bytes) -> None:
+        if look is None:  # the relater sends only a few at a time, so their bytes do not count
+            self._claims[partition, offset] = record
+            return
         place, cascade_id = (partition, offset), look.cascade_id
         if place in self._first or place in self._later:  # a rebalance has rewound the reader
             return
@@ -49,7 +57,10 @@ class RequestQueue[Partition: Hashable]:
 
     def take(self, limit: int) -> tuple[list[bytes], int]:
         """A batch of records, and how many were skipped on the way."""
-        behind, batch, skipped = len(self) > limit, list[bytes](), 0
+        if not (looks := len(self._first) + len(self._later)):
+            count = min(len(self._claims), _ENCODINGS_PER_BATCH)
+            return [self._claims.popitem(last=False)[1] for _ in range(count)], 0
+        behind, batch, skipped = looks > limit, list[bytes](), 0
         while len(batch) < limit and (lane := self._first or self._later):
             request = lane.popitem(last=False)[1]
             look = request.look
@@ -65,10 +76,13 @@ class RequestQueue[Partition: Hashable]:
         for lane in (self._first, self._later):
             for place in [place for place in lane if place[0] not in partitions]:
                 self._release(lane.pop(place))
+        self._claims = OrderedDict(
+            pair for pair in self._claims.items() if pair[0][0] in partitions
+        )
 
     def lowest_offsets(self) -> dict[Partition, int]:
         lowest: dict[Partition, int] = {}
-        for partition, offset in (*self._first, *self._later):
+        for partition, offset in (*self._first, *self._later, *self._claims):
             if offset < lowest.get(partition, offset + 1):
                 lowest[partition] = offset
         return lowest

@@ -1,4 +1,4 @@
-"""The score role: requests in, answers back to the shards. It keeps only caches."""
+"""The score role: requests in, answers to the relater. It keeps only caches."""
 
 import asyncio
 import time
@@ -79,8 +79,8 @@ class ScoreReader(BatchReader):
             with metrics.STAGE_SECONDS.labels("score").time():
                 answers = await self._scorer.score(requests, self.topic)
             self._show_scorer()
-            for scored in answers:
-                self.mailbox.send(scored.look.cascade_id, scored)
+            for answer in answers:
+                self.mailbox.send_to_relater(answer)
 
     def _show_scorer(self) -> None:
         metrics.GPU_MEMORY.set(self._scorer.gpu_bytes)

@@ -19,6 +19,7 @@ from rumorwatch.kafka.delivery import deliver, mail_records
 from rumorwatch.kafka.state_log import catch_up, lost_mail
 from rumorwatch.pipeline.arrival_clock import TIMEKEEPER
 from rumorwatch.pipeline.messages import Recovering
+from rumorwatch.pipeline.shard import Shard
 from rumorwatch.settings import Memory, Rules
 from rumorwatch.storage.disk import Disk
 from rumorwatch.storage.journal import Journal, stored_mark
@@ -164,33 +165,31 @@ class ShardHost(Part):
             await asyncio.sleep(_TEND_EVERY_S)
 
     async def _recover(self, partition: int) -> None:
-        started, store, stop = (
-            time.monotonic(),
-            self._disk.store(partition),
-            self._recoveries[partition],
-        )
+        started, stop = time.monotonic(), self._recoveries[partition]
         reading = asyncio.create_task(self._read_state(partition, stop))
         while (await asyncio.wait([reading], timeout=_SAVE_EVERY_S))[1]:
             if partition == TIMEKEEPER:
                 notices = [[Recovering()]] * self._context.shards
                 await deliver(self._app, mail_records(self._topics.mail, notices))
-        if (journal := reading.result()) and not stop.is_set():
-            await self.shards.open(partition, store, journal)
+        if (recovered := reading.result()) and not stop.is_set():
+            await self.shards.open(partition, *recovered)
             seconds = time.monotonic() - started
             metrics.RECOVERY_SECONDS.observe(seconds)
             log.info("Shard %d is ready, after %.1f seconds", partition, seconds)
         del self._recoveries[partition]
 
-    async def _read_state(self, partition: int, stop: threading.Event) -> Journal | None:
+    async def _read_state(
+        self, partition: int, stop: threading.Event
+    ) -> tuple[Shard, Journal] | None:
         """None if it was stopped, or is worth another try."""
         context, tp = self._context, TP(self._topics.mail, partition)
         async with self._recovering:
             try:
-                return await asyncio.to_thread(
-                    catch_up,
-                    *(context.broker, self._topics, partition, context.shards),
-                    *(self._disk.store(partition), stop),
+                store = self._disk.store(partition)
+                journal = await asyncio.to_thread(
+                    catch_up, context.broker, self._topics, partition, context.shards, store, stop
                 )
+                return await asyncio.to_thread(self.shards.load, partition, store), journal
             except BrokerUnreachableError as error:
                 if not stop.is_set():
                     log.warning("Waiting to read the state of %s: %s", tp, error)
@@ -230,6 +229,7 @@ class ShardHost(Part):
         metrics.LIVE_CASCADES.set(sum(state.head.cascades for state in states))
         metrics.STATE_BYTES.labels("memory").set(sum(state.memory_bytes for state in states))
         metrics.STATE_BYTES.labels("disk").set(self._disk.size())
+        metrics.show_relater(next(filter(None, (e.shard.relater for e in hosted.values())), None))
         metrics.RECOVERING.set(len(self._owned - hosted.keys()))
         delays = (
             hosted[partition].shard.state.delay + time.monotonic() - heard_at

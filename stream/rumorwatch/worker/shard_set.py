@@ -64,9 +64,12 @@ class ShardSet:
         self._changing, self._delivering = asyncio.Lock(), asyncio.Lock()
         self._undelivered_bytes = self._unsaved_bytes = 0
 
-    async def open(self, partition: int, store: Store, journal: Journal) -> None:
+    def load(self, partition: int, store: Store) -> Shard:
+        """Any thread may call it. The relater indexes its claims here, which can take long."""
+        return Shard(ShardState(store), self._rules, self._forecast, partition, self._shards)
+
+    async def open(self, partition: int, shard: Shard, journal: Journal) -> None:
         async with self._changing:
-            shard = Shard(ShardState(store), self._rules, self._forecast, partition, self._shards)
             self.hosted[partition] = Hosted(shard, journal, journal.mark.mail_offset)
 
     async def drop(self, partition: int) -> None:
@@ -163,6 +166,12 @@ class ShardSet:
                 # One key keeps a cascade's looks in order, on the scorer that has its texts.
                 yield Record(
                     topics.requests, dump_request(request), request.look.cascade_id.encode()
+                )
+            for encoding in output.encodings:
+                yield Record(topics.requests, wire.dump(encoding), b"%d" % encoding.serials[0])
+            for story_id, story in output.stories:
+                yield Record(
+                    topics.stories, story and msgspec.json.encode(story), story_id.encode()
                 )
         by_shard = zip(*(output.mail for output in outputs), strict=True)
         yield from mail_records(topics.mail, map(chain.from_iterable, by_shard))
