@@ -63,6 +63,15 @@ class Scoring:
 
 
 @dataclass(frozen=True)
+class CheckFiles:
+    """A file of fact-checks, and what is needed to read others' formats."""
+
+    checks: Path | None = None
+    ratings: Path | None = None
+    note_status: Path | None = None
+
+
+@dataclass(frozen=True)
 class Topics:
     raw: str = "tweets.raw"
     alerts: str = "rumor.alerts"

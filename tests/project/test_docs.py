@@ -76,7 +76,7 @@ def test_links_lead_somewhere():
             assert not anchor or anchor in slugs, (target, anchor)
 
 
-@pytest.mark.parametrize("record", ["event", "alert", "feedback"])
+@pytest.mark.parametrize("record", ["event", "alert", "feedback", "story"])
 def test_the_published_schemas_are_current(record):
     assert json.loads(CliRunner().invoke(main, ["schema", record]).stdout) == schema(record)
 

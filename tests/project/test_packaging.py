@@ -40,6 +40,7 @@ def test_the_light_install_has_all_that_the_graph_role_and_the_clients_import():
     assert "torch" in modules
     used = "cli, worker.app, kafka.export, kafka.resume, local.broker, local.display, local.sample"
     used += ", sources.checks, sources.inputs, sources.jetstream"
+    used += ", kafka.moderation, local.queue_display, local.dry_run, local.alert_filter"
     code = f"import sys; sys.modules.update(dict.fromkeys({modules}))\n"
     code += "\n".join(f"import rumorwatch.{name}" for name in used.split(", "))
     subprocess.run([sys.executable, "-c", code], check=True)

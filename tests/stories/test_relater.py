@@ -1,4 +1,4 @@
-"""Stories, reviews, near-copies and bulk loads, across shards and crashes, with a stand-in scorer."""
+"""Stories, reviews, near-copies and bulk loads, across shards and crashes."""
 
 from dataclasses import replace
 from functools import partial
@@ -231,7 +231,17 @@ def act(stream, step):
         stream.review({"confirm": "false", "clear": "non-rumor"}.get(kind), cascade_id=name)
 
 
-KINDS = ["tell"] * 4 + "copies delete edit claim story wait confirm clear withdraw".split()
+KINDS = ["tell"] * 4 + [
+    "copies",
+    "delete",
+    "edit",
+    "claim",
+    "story",
+    "wait",
+    "confirm",
+    "clear",
+    "withdraw",
+]
 STEPS = st.lists(
     st.tuples(*map(st.sampled_from, (KINDS, "abcde", (HOAX, RETOLD, DEBUNK, OTHER, ALIKE)))),
     min_size=10,

@@ -13,11 +13,13 @@ from rumorwatch.api.explanation import Explanation
 from rumorwatch.api.settings import Settings, parse
 from rumorwatch.local.file_run import FileRun
 from rumorwatch.pipeline.alert import Alert
+from rumorwatch.pipeline.relate.review_queue import ROWS, ReviewQueue
 from rumorwatch.sources.batch import Batch
 from rumorwatch.sources.checks import checks_in, read_checks
 from rumorwatch.sources.columns import CHECKS, EVENTS
 from rumorwatch.sources.inputs import read_sources, unmet_columns
 from rumorwatch.sources.objects import read_objects
+from rumorwatch.sources.published_checks import Importer
 from rumorwatch.stories.fact_check import FactCheck
 
 
@@ -53,7 +55,8 @@ class Detector:
     """
 
     def __init__(self, feedback: Records = (), **settings: Unpack[Settings]) -> None:
-        rules, scoring, self._columns, memory = parse(settings)
+        rules, scoring, self._columns, memory, files = parse(settings)
+        self._importer = Importer(files.ratings, files.note_status)
         self._versions = count()
         self._check_files: list[Path] = []
         checks = self._checks(feedback)
@@ -89,15 +92,23 @@ class Detector:
         self._score_due()
         return self._take()
 
+    def queue(self, limit: int | None = ROWS) -> list[dict[str, Any]]:
+        """The stories to review, as `rumorwatch queue --json` prints them. None gives them all."""
+        return [
+            msgspec.to_builtins(row) for row in ReviewQueue(self._run.pipeline.state).rows(limit)
+        ]
+
     def explain(self, cascade_id: str | int) -> Explanation:
-        """Why the cascade has its verdict. Raises `UserError` if there is none of this id."""
-        from rumorwatch.explain.case import case_of
+        """Why a cascade has its verdict, or what a story holds. Else it raises `UserError`."""
+        from rumorwatch.explain.case import Case, case_of
         from rumorwatch.explain.page import render_page
 
         key = str(cascade_id)
         cascade = self._run.pipeline.cascades().get(key)
-        case = case_of(key, cascade, self._history.get(key, []), "the input")
-        return Explanation(key, _as_dicts(case.alerts), render_page(case, self._judge), case.tree())
+        history, state = self._history.get(key, []), self._run.pipeline.state
+        case = case_of(key, cascade, history, lambda: state, "the input")
+        alerts = case.alerts if isinstance(case, Case) else []
+        return Explanation(key, _as_dicts(alerts), render_page(case, self._judge), case.tree())
 
     @property
     def counts(self) -> dict[str, Any]:
@@ -122,9 +133,15 @@ class Detector:
     def _checks(self, feedback: Records) -> list[FactCheck]:
         if paths := _paths(feedback):
             self._check_files += paths
-            rows = [row for path in paths for row in read_checks(path, columns=self._columns)]
+            rows = [
+                row
+                for path in paths
+                for row in read_checks(path, None, self._columns, self._importer)
+            ]
         else:
-            rows = checks_in(read_objects(feedback, "feedback", CHECKS, self._columns))
+            batches = read_objects(feedback, "feedback", CHECKS, self._columns)
+            rows = checks_in(self._importer.converted(batches))
+            self._importer.report_skipped("feedback")
         return [replace(row.check, version=(0, 0, next(self._versions))) for row in rows]
 
     def _score_due(self) -> None:

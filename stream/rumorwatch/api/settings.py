@@ -8,7 +8,7 @@ import click
 
 from rumornet.encoders.spec import Precision
 from rumorwatch.cli import options
-from rumorwatch.settings import Memory, Rules, Scoring
+from rumorwatch.settings import CheckFiles, Memory, Rules, Scoring
 from rumorwatch.sources.columns import Columns
 
 
@@ -25,22 +25,28 @@ class Settings(TypedDict, total=False):
     rumor_share: float | None
     threshold: float | None
     memory: int | None
+    ratings: str | PathLike[str] | None
+    note_status: str | PathLike[str] | None
     column: Mapping[str, str] | Sequence[str] | str | None
     """From a native field to the column or key that holds it."""
 
 
-def parse(settings: Mapping[str, Any]) -> tuple[Rules, Scoring, Columns, Memory]:
-    parsed: list[tuple[Rules, Scoring, Columns, Memory]] = []
+def parse(settings: Mapping[str, Any]) -> tuple[Rules, Scoring, Columns, Memory, CheckFiles]:
+    parsed: list[tuple[Rules, Scoring, Columns, Memory, CheckFiles]] = []
 
     @click.command(add_help_option=False)
+    @options.feedback
     @options.columns
     @options.memory
     @options.scoring_rules
     @options.scoring
-    def command(rules: Rules, scoring: Scoring, columns: Columns, memory: Memory) -> None:
-        parsed.append((rules, scoring, columns, memory))
+    def command(
+        rules: Rules, scoring: Scoring, columns: Columns, memory: Memory, check_files: CheckFiles
+    ) -> None:
+        parsed.append((rules, scoring, columns, memory, check_files))
 
     known = {_keyword(parameter): parameter for parameter in command.params}
+    del known["feedback"]  # which is an argument, and need not be a file
     if unknown := [name for name in settings if name not in known]:
         raise TypeError(f"unknown setting {unknown[0]!r}; use {', '.join(known)}")
     try:

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from rumornet.errors import UserError
-from rumorwatch.cli import explain, files, models, service, topics
+from rumorwatch.cli import explain, files, models, moderation, service, topics
 
 _OURS = ("rumorwatch", "rumornet")
 
@@ -39,6 +39,8 @@ class _Commands(click.Group):
         topics.publish,
         topics.alerts,
         topics.export,
+        moderation.queue,
+        moderation.review,
         explain.explain,
         files.score,
         files.sample,

@@ -1,6 +1,7 @@
-"""The command that explains one cascade."""
+"""The command that explains one cascade or story."""
 
 import logging
+from dataclasses import astuple
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,7 +9,7 @@ import click
 
 from rumorwatch.cli import options
 from rumorwatch.cli.options import option
-from rumorwatch.settings import Broker, Rules, Scoring, Topics
+from rumorwatch.settings import Broker, CheckFiles, Rules, Scoring, Topics
 
 if TYPE_CHECKING:
     from rumorwatch.sources.columns import Columns
@@ -19,7 +20,7 @@ log = logging.getLogger(__name__)
 
 
 @click.command()
-@click.argument("cascade_id")
+@click.argument("key", metavar="ID")
 @click.argument("sources", type=options.SOURCE, nargs=-1)
 @option("--out", type=_NEW_FILE, default="cascade.html", help="The page.")
 @option("--graphml", type=_NEW_FILE, help="Also write the tree here, for Gephi or networkx.")
@@ -30,18 +31,18 @@ log = logging.getLogger(__name__)
 @options.output_topics
 @options.broker
 def explain(
-    cascade_id: str,
+    key: str,
     sources: tuple[Path, ...],
     out: Path,
     graphml: Path | None,
-    feedback_file: Path | None,
+    check_files: CheckFiles,
     columns: Columns,
     rules: Rules,
     scoring: Scoring,
     topics: Topics,
     broker: Broker,
 ) -> None:
-    """Write a page on why a cascade got its verdict.
+    """Write a page on why a cascade got its verdict, or on what a story holds.
 
     It is read from SOURCES, as `score` reads them, or without any from the running system.
     """
@@ -49,16 +50,16 @@ def explain(
     from rumorwatch.explain.page import render_page, write_graphml
     from rumorwatch.local.output import writing
     from rumorwatch.scoring.judge import Judge
-    from rumorwatch.sources.checks import read_checks
+    from rumorwatch.sources.checks import read_check_files
     from rumorwatch.sources.inputs import read_sources
 
-    rows = read_checks(feedback_file, columns=columns) if feedback_file else []
+    rows = read_check_files(check_files, columns)
     judge = Judge.load(scoring)
     if sources:
-        batches = read_sources(sources, [feedback_file], columns)
-        case = from_files(cascade_id, batches, [row.check for row in rows], rules, judge)
+        batches = read_sources(sources, astuple(check_files), columns)
+        case = from_files(key, batches, [row.check for row in rows], rules, judge)
     else:
-        case = from_kafka(cascade_id, broker, topics)
+        case = from_kafka(key, broker, topics)
     page = render_page(case, judge)
     with writing(out):
         out.write_text(page, encoding="utf-8")

@@ -2,15 +2,20 @@
 
 import gc
 import sys
+from dataclasses import astuple
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from rumorwatch.cli import options
-from rumorwatch.settings import Memory, Rules, Scoring
+from rumorwatch.settings import CheckFiles, Memory, Rules, Scoring
 
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from rumorwatch.local.file_run import FileRun
+    from rumorwatch.pipeline.alert import Alert
     from rumorwatch.sources.columns import Columns
 
 
@@ -24,7 +29,7 @@ if TYPE_CHECKING:
 @options.scoring
 def score(
     sources: tuple[Path, ...],
-    feedback_file: Path | None,
+    check_files: CheckFiles,
     columns: Columns,
     as_json: bool,
     memory: Memory,
@@ -36,19 +41,34 @@ def score(
     A SOURCE is a file of events, a folder of them, - for standard input, or a public corpus.
     """
     from rumorwatch.local.display import AlertPrinter
-    from rumorwatch.local.file_run import FileRun
-    from rumorwatch.sources.checks import read_checks
-    from rumorwatch.sources.inputs import read_sources
 
-    rows = read_checks(feedback_file, columns=columns) if feedback_file else []
+    printer = AlertPrinter(as_json=as_json or not sys.stdout.isatty())
+    for alerts in start_run(sources, check_files, columns, memory, rules, scoring)[1]:
+        printer.show(alerts)
+
+
+def start_run(
+    sources: tuple[Path, ...],
+    check_files: CheckFiles,
+    columns: Columns,
+    memory: Memory,
+    rules: Rules,
+    scoring: Scoring,
+) -> tuple[FileRun, Iterator[list[Alert]]]:
+    """The files are scored as the alerts are taken."""
+    from rumorwatch.local.file_run import FileRun
+    from rumorwatch.sources.checks import read_check_files
+    from rumorwatch.sources.inputs import read_sources
+    from rumorwatch.sources.mistakes import warning_of_checks
+
+    checks = [row.check for row in read_check_files(check_files, columns)]
     from rumorwatch.scoring.judge import Judge
 
     judge = Judge.load(scoring)
     gc.set_threshold(100_000, 50, 100)  # posts are millions of objects, none in a cycle
-    printer = AlertPrinter(as_json=as_json or not sys.stdout.isatty())
-    run = FileRun(rules, judge.scorer.manifest.forecast, [row.check for row in rows], memory)
-    for alerts in run.alerts(read_sources(sources, [feedback_file], columns), judge):
-        printer.show(alerts)
+    run = FileRun(rules, judge.scorer.manifest.forecast, checks, memory)
+    batches = read_sources(sources, astuple(check_files), columns)
+    return run, run.alerts(warning_of_checks(batches), judge)
 
 
 @click.command()
@@ -63,7 +83,7 @@ def sample() -> None:
 
 
 @click.command()
-@click.argument("record", type=click.Choice(["event", "alert", "feedback"]))
+@click.argument("record", type=click.Choice(["event", "alert", "feedback", "story"]))
 def schema(record: str) -> None:
     """Print a record's JSON Schema."""
     import msgspec
@@ -72,8 +92,14 @@ def schema(record: str) -> None:
     from rumorwatch.formats.native import PUBLISHED
     from rumorwatch.local.output import print_lines
     from rumorwatch.pipeline.alert import Alert
+    from rumorwatch.stories.story import Story
 
-    kinds: dict[str, object] = {"event": PUBLISHED, "alert": Alert, "feedback": Feedback}
+    kinds: dict[str, object] = {
+        "event": PUBLISHED,
+        "alert": Alert,
+        "feedback": Feedback,
+        "story": Story,
+    }
     found = msgspec.json.schema(kinds[record])
     draft = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     print_lines([msgspec.json.format(msgspec.json.encode(draft | found), indent=1)])

@@ -11,7 +11,7 @@ import click
 
 from rumornet.bundle.manifest import DEFAULT_MODEL
 from rumornet.inference.alarm import AlarmSettings
-from rumorwatch.settings import Broker, Memory, Rules, Scoring, Topics
+from rumorwatch.settings import Broker, CheckFiles, Memory, Rules, Scoring, Topics
 
 if TYPE_CHECKING:
     from rumorwatch.sources.columns import Columns
@@ -126,7 +126,19 @@ broker = gathered(
         "--sasl-token-file", type=FILE, help="Log in by OAUTHBEARER, with the token that it holds."
     ),
 )
-feedback = option("--feedback", "feedback_file", type=FILE, help="A file of fact-checks to apply.")
+feedback = gathered(
+    CheckFiles,
+    "check_files",
+    option(
+        "--feedback",
+        "checks",
+        type=FILE,
+        help="Fact-checks: ours, ClaimReview, Google's Fact Check API or Community Notes.",
+    ),
+    option("--ratings", type=FILE, help="A table of more ratings: `rating` and `label`."),
+    option("--note-status", type=FILE, help="Community Notes' noteStatusHistory file."),
+)
+dry_run = option("--dry-run", is_flag=True, help="Show what the checks would hit, and send none.")
 columns = option(
     "--column",
     "columns",
@@ -219,6 +231,7 @@ all_rules = gathered(Rules, "rules", *_SCORING, *_TIMERS)
 
 _RAW = option("--raw-topic", "raw", default=Topics.raw, help="Where events come in.")
 _ALERTS = option("--alerts-topic", "alerts", default=Topics.alerts, help="Where alerts go.")
+_STORIES = option("--stories-topic", "stories", default=Topics.stories, help="Where stories go.")
 _PARTITIONS = option(
     "--partitions",
     type=click.IntRange(1),
@@ -230,6 +243,10 @@ _FEEDBACK = option(
 )
 _APP_ID = option("--app-id", default=Topics.app_id, help="Names internal topics and groups.")
 input_topics = gathered(Topics, "topics", _RAW, _FEEDBACK, _PARTITIONS)
+review_topics = gathered(Topics, "topics", _FEEDBACK, _ALERTS, _STORIES, _APP_ID, _PARTITIONS)
+publish_topics = gathered(
+    Topics, "topics", _RAW, _FEEDBACK, _ALERTS, _STORIES, _APP_ID, _PARTITIONS
+)
 output_topics = gathered(Topics, "topics", _ALERTS, _APP_ID)
 alerts_topic = gathered(Topics, "topics", _ALERTS, _PARTITIONS)
 all_topics = gathered(
@@ -238,7 +255,7 @@ all_topics = gathered(
     _RAW,
     _ALERTS,
     option("--rejected-topic", "rejected", default=Topics.rejected, help="Where rejects go."),
-    option("--stories-topic", "stories", default=Topics.stories, help="Where stories go."),
+    _STORIES,
     _FEEDBACK,
     _APP_ID,
     _PARTITIONS,

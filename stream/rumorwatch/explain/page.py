@@ -8,7 +8,7 @@ import jinja2
 import networkx as nx
 
 from rumornet.inference.attribution import Attribution
-from rumorwatch.explain.case import Case
+from rumorwatch.explain.case import Case, StoryCase
 from rumorwatch.explain.drawing import drawn_part, radial_layout, risk_lines
 from rumorwatch.local.display import duration
 from rumorwatch.scoring.judge import Judge, dispute_of
@@ -24,7 +24,11 @@ _templates = jinja2.Environment(
 )
 
 
-def render_page(case: Case, judge: Judge) -> str:
+def render_page(case: Case | StoryCase, judge: Judge) -> str:
+    if isinstance(case, StoryCase):
+        return _templates.get_template("story.html.jinja").render(
+            story=case.row, members=case.members
+        )
     cascade, tree = case.cascade, case.tree()
     view = cascade.view()
     ((judgement, moved),) = judge.scorer.explain([view], lambda _: True)
@@ -65,7 +69,7 @@ def _pieces(text: str, moved: Attribution) -> Iterator[tuple[str, float, float]]
     yield text[at:], 0, 0
 
 
-def write_graphml(case: Case, path: Path) -> None:
+def write_graphml(case: Case | StoryCase, path: Path) -> None:
     tree = case.tree()
     for _, fields in tree.nodes(data=True):
         fields["text"] = _as_xml(fields["text"])

@@ -9,6 +9,7 @@ import msgspec
 
 from rumornet.cascade.post import Post
 from rumorwatch import formats
+from rumorwatch.clocks import as_time
 from rumorwatch.formats import feedback, native
 from rumorwatch.formats.erasure import without_erased
 from rumorwatch.formats.errors import Ignored, Rejected
@@ -47,10 +48,12 @@ def _posts(record: Any) -> Iterable[Post]:
 
 
 def fact_checks(broker: Broker, topics: Topics) -> Generator[bytes]:
-    """In the order in which they replace one another."""
+    """In the order in which they replace one another, each with its time."""
     records = read_to_end(broker, topics.feedback)
     for record in sorted(records, key=lambda r: (r.timestamp, r.partition, r.offset)):
         with suppress(Rejected):
             fields = feedback.parse(record.value)
             feedback.to_check(fields, (0, 0, 0))
+            sent = as_time(record.timestamp)
+            fields.checked_at = fields.checked_at or (sent.isoformat() if sent else None)
             yield msgspec.json.encode(fields)

@@ -30,11 +30,23 @@ def read_alerts(values: Iterable[bytes | None]) -> list[Alert]:
     return alerts
 
 
+class TablePrinter:
+    """A line stays one line, and stays text."""
+
+    def __init__(self) -> None:
+        self._console = Console(highlight=False, width=None if sys.stdout.isatty() else 4000)
+
+    def print(self, row: str, style: str) -> None:
+        with printing():
+            text = Text(printable(row.rstrip()), style)
+            self._console.print(text, no_wrap=True, overflow="ellipsis")
+
+
 class AlertPrinter:
     def __init__(self, *, as_json: bool, source_texts: Mapping[str, str] | None = None) -> None:
         self._as_json = as_json
         self._source_texts = source_texts or {}
-        self._console = Console(highlight=False, width=None if sys.stdout.isatty() else 4000)
+        self._table = TablePrinter()
         self._began = False
 
     def show(self, alerts: Iterable[Alert]) -> None:
@@ -44,13 +56,8 @@ class AlertPrinter:
         for alert in alerts:
             if not self._began:
                 self._began = True
-                self._print(_HEADER, "bold")
-            self._print(self._row(alert), _STYLES[alert.status])
-
-    def _print(self, row: str, style: str) -> None:
-        with printing():
-            text = Text(printable(row.rstrip()), style)
-            self._console.print(text, no_wrap=True, overflow="ellipsis")
+                self._table.print(_HEADER, "bold")
+            self._table.print(self._row(alert), _STYLES[alert.status])
 
     def _row(self, alert: Alert) -> str:
         return _ROW.format(

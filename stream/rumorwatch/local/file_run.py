@@ -10,8 +10,10 @@ from rumornet.cascade.post import Post
 from rumorwatch.clocks import now_ms
 from rumorwatch.pipeline.alert import Alert
 from rumorwatch.pipeline.local import LocalPipeline, Score
+from rumorwatch.pipeline.relate.review_queue import ReviewQueue
 from rumorwatch.settings import DEFAULT_MEMORY, Memory, Rules
 from rumorwatch.sources.batch import Batch
+from rumorwatch.sources.mistakes import warn_of_unknown_ids
 from rumorwatch.sources.tally import Tally
 from rumorwatch.storage.disk import temporary_store
 from rumorwatch.stories.fact_check import FactCheck
@@ -31,7 +33,8 @@ class FileRun:
         self.pipeline = LocalPipeline(
             rules, forecast, now_ms, memory, partial(temporary_store, memory)
         )
-        self.pipeline.check(checks)
+        self._checks = list(checks)
+        self.pipeline.check(self._checks)
         self.tally = Tally()
 
     def alerts(
@@ -43,6 +46,7 @@ class FileRun:
         yield from self.due(score)
         if self.tally.records or not may_be_empty:
             self._report()
+            warn_of_unknown_ids(self._unknown_ids(), "the input")
         self.tally.check_whole()
 
     def add(self, batches: Iterable[Batch], score: Score) -> Iterator[list[Alert]]:
@@ -80,6 +84,15 @@ class FileRun:
                 yield waiting, True
                 waiting = []
         yield waiting, False
+
+    def _unknown_ids(self) -> set[str]:
+        cascade_ids = {check.cascade_id for check in self._checks if check.cascade_id}
+        story_ids = {check.story_id for check in self._checks if check.story_id}
+        if story_ids:
+            queue = ReviewQueue(self.pipeline.state)
+            story_ids = {story_id for story_id in story_ids if not queue.row(story_id)}
+        cascades = self.pipeline.cascades()
+        return story_ids | {key for key in cascade_ids if key not in cascades}
 
     def _report(self) -> None:
         self.tally.ignored += self.pipeline.ignored

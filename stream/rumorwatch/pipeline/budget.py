@@ -100,7 +100,7 @@ class Budget:
 
 
 def set_batch_bar(answers: Sequence[Scored]) -> None:
-    """For the relater. A shard decides one answer at a time, and would spend on the first to come."""
+    """For the relater. A shard decides one answer at a time, and would spend on the first."""
     risks: dict[str, float] = {}
     share = 0.0
     for scored in answers:

@@ -48,7 +48,7 @@ class Looks:
         self.requests.append(ScoreRequest(replace(look, joined=joined), None))
 
     def introduce(self, cascade_id: str, node: Node, due_ms: int) -> None:
-        """A look at a cascade that only format 1 has scored, so that the relater comes to know it."""
+        """A look at a cascade that only format 1 has scored, so that the relater meets it."""
         standing = node.standing
         if standing and standing.is_scored and not standing.last and not self._awaited(standing):
             self.take(cascade_id, node, "feedback", due_ms)

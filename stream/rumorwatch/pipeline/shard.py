@@ -25,6 +25,7 @@ from rumorwatch.pipeline.messages import Message, ScoreRequest
 from rumorwatch.pipeline.nodes import Node
 from rumorwatch.pipeline.relate.relater import Relater
 from rumorwatch.pipeline.route import Router
+from rumorwatch.pipeline.shelves import Shelf
 from rumorwatch.pipeline.source_news import SourceNews
 from rumorwatch.pipeline.state import ShardState
 from rumorwatch.settings import Rules
@@ -260,7 +261,9 @@ class Shard:
 
     def _inherit(self, chore: chores.Inherit) -> list[str]:
         """Format 1 kept them in every shard. All but the relater just drop theirs."""
-        shelf = self.state.old_checks if chore.shelf == "checks" else self.state.old_copies
+        shelf: Shelf[Any] = (
+            self.state.old_checks if chore.shelf == "checks" else self.state.old_copies
+        )
         some = dict(shelf.some_after(chore.after, SLICE))
         for key, kept in some.items():
             message = kept if isinstance(kept, messages.SourceCopy) else messages.Checked(kept)

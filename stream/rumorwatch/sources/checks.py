@@ -10,8 +10,10 @@ from msgspec.structs import replace
 from rumorwatch.errors import InputError
 from rumorwatch.formats import feedback
 from rumorwatch.formats.errors import Rejected
+from rumorwatch.settings import CheckFiles
 from rumorwatch.sources.batch import Batch, printable
 from rumorwatch.sources.columns import CHECKS, Columns
+from rumorwatch.sources.published_checks import Importer, has_notes
 from rumorwatch.sources.reader import read_file
 from rumorwatch.stories.fact_check import FactCheck, Label
 
@@ -26,11 +28,26 @@ class CheckRow(NamedTuple):
 
 
 def read_checks(
-    path: Path, label_map: LabelMap | None = None, columns: Columns | None = None
+    path: Path,
+    label_map: LabelMap | None = None,
+    columns: Columns | None = None,
+    importer: Importer | None = None,
 ) -> list[CheckRow]:
-    if not (rows := checks_in(read_file(path, CHECKS, columns or Columns()), label_map)):
+    """Ours, ClaimReview, Google's Fact Check API or Community Notes."""
+    importer = importer or Importer()
+    if has_notes(path):
+        batches = importer.notes(path)
+    else:
+        batches = importer.converted(read_file(path, CHECKS, columns or Columns()))
+    rows = checks_in(batches, label_map)
+    if not importer.report_skipped(str(path)) and not rows:
         raise InputError(f"{path} has no labels")
     return rows
+
+
+def read_check_files(files: CheckFiles, columns: Columns) -> list[CheckRow]:
+    importer = Importer(files.ratings, files.note_status)
+    return read_checks(files.checks, None, columns, importer) if files.checks else []
 
 
 def checks_in(batches: Iterable[Batch], label_map: LabelMap | None = None) -> list[CheckRow]:

@@ -1,6 +1,7 @@
 """A story's record, and how it is summed up from its cascades."""
 
 import heapq
+import re
 from collections import Counter
 from collections.abc import Mapping
 from datetime import datetime
@@ -16,7 +17,7 @@ _CASCADES_NAMED = 20
 
 
 class Telling(msgspec.Struct, array_like=True, gc=False):
-    """One cascade's part in its story. Stored by position: add fields at the end, with a default."""
+    """One cascade's part in a story. Stored by position: add fields at the end, with a default."""
 
     posts: int = 0
     first_ms: int | None = None
@@ -41,6 +42,10 @@ class Story(msgspec.Struct, frozen=True, kw_only=True):
     label: Label | None
     first_seen: datetime | None
     last_seen: datetime | None
+
+
+def may_be_story_id(key: str) -> bool:
+    return re.fullmatch("[0-9a-f]{16}", key) is not None
 
 
 def largest(tellings: Mapping[str, Telling], count: int) -> list[str]:

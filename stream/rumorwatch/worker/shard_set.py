@@ -171,7 +171,7 @@ class ShardSet:
                 yield Record(topics.requests, wire.dump(encoding), b"%d" % encoding.serials[0])
             for story_id, story in output.stories:
                 yield Record(
-                    topics.stories, story and msgspec.json.encode(story), story_id.encode()
+                    topics.stories, msgspec.json.encode(story) if story else None, story_id.encode()
                 )
         by_shard = zip(*(output.mail for output in outputs), strict=True)
         yield from mail_records(topics.mail, map(chain.from_iterable, by_shard))

@@ -23,7 +23,7 @@ class Agenda(msgspec.Struct, array_like=True):
     """The serial of the latest change to the claims."""
     claims_in_round: int = 0
     claims_done: int = 0
-    """Claims with serials up to these are in this round or an earlier one, and in an earlier one."""
+    """The highest serials of claims that this round covers, and that finished rounds have."""
     asked_through: int = 0
     """Scorers have been asked for the vectors of claims with serials up to this."""
     asked_at: float = 0.0

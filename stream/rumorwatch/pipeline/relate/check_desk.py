@@ -7,7 +7,7 @@ from rumornet.matching.traces import trace_of
 from rumorwatch.pipeline.mailbox import Mailbox
 from rumorwatch.pipeline.messages import Encoded, SourceCopy, Wanted, Worded
 from rumorwatch.pipeline.relate.claims import Claim, Claims
-from rumorwatch.pipeline.relate.dossiers import CascadeDossier, Dossiers
+from rumorwatch.pipeline.relate.dossiers import CascadeDossier, Dossier, Dossiers
 from rumorwatch.pipeline.relate.lessons import Lesson, Lessons
 from rumorwatch.pipeline.relate.sources import Source
 from rumorwatch.pipeline.relate.story_book import StoryBook
@@ -104,7 +104,7 @@ class CheckDesk:
         """Bring the claims and the lesson that rest on this cascade into line with its checks."""
         dossiers = self.dossiers
         dossier, source = dossiers.cascades[cascade_id], self._sources.get(cascade_id)
-        every = [*(dossiers.stories[story_id] for story_id in dossier.story_ids), dossier]
+        every: list[Dossier] = [*(dossiers.stories[key] for key in dossier.story_ids), dossier]
         standing = [check for each in every for check in dossiers.standing(each)]
         if not standing:
             dossier.text, dossier.trace = "", None

@@ -88,7 +88,7 @@ class Claims:
         return heard
 
     def ask(self) -> list[EncodeRequest]:
-        """For more vectors, if there is room. Kafka may have lost a request that is long overdue."""
+        """For more vectors, if there is room. Kafka may have lost a request that is overdue."""
         agenda, now = self._agenda, self._state.clock.now
         if not self._unencoded:
             return []

@@ -28,6 +28,9 @@ class StoryDossier(msgspec.Struct, array_like=True, gc=False):
     """Its largest cascade when it was checked, whose source stands for its claim."""
 
 
+Dossier = CascadeDossier | StoryDossier
+
+
 class Dossiers:
     """Whoever changes a dossier puts it back on its shelf."""
 
@@ -49,10 +52,10 @@ class Dossiers:
             dossier.keys.append(check.key)
         return [old, check] if old else [check]
 
-    def checks(self, dossier: CascadeDossier | StoryDossier | None) -> list[FactCheck]:
+    def checks(self, dossier: Dossier | None) -> list[FactCheck]:
         return [self._checks[key] for key in dossier.keys] if dossier else []
 
-    def standing(self, dossier: CascadeDossier | StoryDossier | None) -> list[FactCheck]:
+    def standing(self, dossier: Dossier | None) -> list[FactCheck]:
         """Its checks since its last withdrawal, the oldest first."""
         standing: list[FactCheck] = []
         for check in sorted(self.checks(dossier), key=lambda check: check.version):
@@ -69,7 +72,7 @@ class Dossiers:
             return None
         return next(reversed(self.standing(self.stories[story_id])), None)
 
-    def _changing(self, check: FactCheck) -> CascadeDossier | StoryDossier | None:
+    def _changing(self, check: FactCheck) -> Dossier | None:
         if story_id := check.story_id:
             self.story_ids.add(story_id)
             story = self.stories[story_id] = self.stories.get(story_id) or StoryDossier()

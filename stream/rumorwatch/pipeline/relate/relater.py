@@ -223,7 +223,7 @@ class Relater:
 
     def _take_turn(self, turn: Turn) -> None:
         agenda, claims = self._agenda, self._claims
-        if turn.serial != agenda.turn:
+        if not agenda.turn or turn.serial != agenda.turn:
             return
         if agenda.round_after is None:
             self._start_round()

@@ -13,7 +13,7 @@ from rumorwatch.pipeline.messages import Copied, Sighted
 from rumorwatch.pipeline.state import ShardState
 from rumorwatch.settings import Rules
 
-MOST_SIGHTINGS = 100_000
+MOST_SIGHTINGS = 50_000
 
 
 class _Batch(msgspec.Struct, array_like=True, gc=False):

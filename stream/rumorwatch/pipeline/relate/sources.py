@@ -1,4 +1,4 @@
-"""What the relater keeps of each scored cascade. These stay on disk, so their number is no limit."""
+"""What the relater keeps of each scored cascade. It stays on disk, so any number fit."""
 
 import msgspec
 
