@@ -30,6 +30,7 @@ def topic_options(topics):
     return [
         *("--raw-topic", topics.raw, "--alerts-topic", topics.alerts, "--app-id", topics.app_id),
         *("--rejected-topic", topics.rejected, "--feedback-topic", topics.feedback),
+        *("--stories-topic", topics.stories),
     ]
 
 

@@ -172,6 +172,21 @@ def model_row() -> Iterator[Panel]:
     yield names.text_mode(BigValueTextMode.VALUE_AND_NAME).no_value("none").span(24).height(3)
 
 
+def stories_row() -> Iterator[Panel]:
+    def held(*kinds: str) -> dict[str, str]:
+        return {"{{kind}}": gauge("related", "kind", matcher=f'kind=~"{"|".join(kinds)}"')}
+
+    yield lines("Stories", "short", held("stories", "story_members"), "Members are cascades.")
+    note = "A claim can be matched once a scorer has encoded it. Live looks go first."
+    yield lines("Claims and reviews", "short", held("claims", "unencoded_claims", "reviews"), note)
+    note = "Above 0, checks or reviews have yet to reach all the cascades that were scored."
+    yield lines("Rounds due", "short", held("rounds_due"), note).decimals(0)
+    yield lines("Story updates", "cps", {"records": rate("story_records_total")})
+    note = "They are near a check, and change no verdict."
+    yield lines("Possible matches", "cps", {"alerts": rate("possible_matches_total")}, note)
+    yield lines("Fact-checks", "cps", {"records": rate("fact_checks_total")})
+
+
 def choice(label: str) -> dashboard.QueryVariable:
     """It starts at All, which also matches series that lack the label."""
     return (
@@ -205,6 +220,7 @@ def build() -> str:
         "Stream": stream_row(),
         "Workers": workers_row(),
         "Model": model_row(),
+        "Stories and checks": stories_row(),
     }
     number = 0
     for title, panels in rows.items():

@@ -154,3 +154,18 @@ def test_the_manuals_examples_run():
     Path("events.jsonl").write_text(SAMPLE)
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
     assert "Risk" in Path("singer.html").read_text()
+
+
+def test_a_detector_has_the_commands_queue_and_takes_a_storys_verdict():
+    Path("events").write_text(SAMPLE)
+    printed = json_lines(CliRunner().invoke(main, ["queue", "events", "--json"]).stdout)
+    detector = rumorwatch.Detector()
+    detector.add(EVENTS)
+    detector.finish()
+    rows = detector.queue()
+    assert [row["cascade_ids"] for row in rows] == [row["cascade_ids"] for row in printed]
+    story_id, lead = rows[0]["story_id"], rows[0]["cascade_ids"][0]
+    changed = detector.check({"story_id": story_id, "label": "false"})
+    assert (lead, "fact_check") in {(alert["cascade_id"], alert["basis"]) for alert in changed}
+    assert detector.queue()[-1]["story_id"] == story_id
+    assert lead in detector.explain(story_id).html

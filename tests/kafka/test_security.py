@@ -187,6 +187,9 @@ def test_without_the_right_to_create_topics(secured, topics, tmp_path):
     assert "Authorization failed" in advice
     assert "Have them created" in advice
     assert f"{topics.state} (message.timestamp.type=LogAppendTime" in advice
+    assert (
+        f"{topics.stories} (message.timestamp.type=LogAppendTime, cleanup.policy=compact)" in advice
+    )
 
     create_topics(secured.PLAINTEXT, replace(topics, partitions=3))
     with guest() as running:

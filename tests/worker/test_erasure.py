@@ -4,11 +4,16 @@ import json
 from contextlib import suppress
 from functools import partial
 
+from click.testing import CliRunner
+
 from rumornet.cascade.post import Post
+from rumorwatch.cli import main
 from rumorwatch.formats.posts import delete
-from tests.kafka_harness import events, eventually, has_finals, send, subscription, worker
+from rumorwatch.kafka.clients import count_partitions
+from tests.kafka_harness import events, eventually, has_finals, metric, send, subscription, worker
 from tests.made_up import json_lines, run, source, star
 
+PUBLIC = ("feedback", "alerts", "stories")
 CLAIM = "The Marrowby ferry has sunk with 40 people on board"
 HERS = "qzj xkv wbf, by an account that goes"
 KEPT = "a reply that nobody deletes"
@@ -93,6 +98,7 @@ def test_feedback_survives_a_restart_and_a_shadow_has_its_own_alerts(broker, top
 
     exported = json_lines(run("export", "feedback", *options).stdout)
     assert [row["label"] for row in exported] == ["true", "false"]
+    assert all(row["checked_at"] for row in exported)
     assert len(json_lines(run("export", "events", *options).stdout)) == 12
     outputs = [
         "--broker",
@@ -103,7 +109,9 @@ def test_feedback_survives_a_restart_and_a_shadow_has_its_own_alerts(broker, top
         topics.app_id,
     ]
     assert run("explain", "b", "--out", tmp_path / "b.html", *outputs).returncode == 0
-    assert "the harbour" in (tmp_path / "b.html").read_text()
+    page = (tmp_path / "b.html").read_text()
+    assert "the harbour" in page
+    assert CLAIM in page
 
     with (
         worker(broker, topics, tmp_path, "--shadow", "next", "--include-text") as running,
@@ -111,3 +119,34 @@ def test_feedback_survives_a_restart_and_a_shadow_has_its_own_alerts(broker, top
     ):
         shadowed = read_until(has_finals({"a": {"posts": 6}, "b": {"posts": 6}}), running)
     assert {alert["text"] for alert in shadowed} == {CLAIM, later}
+    assert count_partitions(broker, f"{topics.stories}.next")
+
+
+def test_a_moderator_works_from_the_queue(broker, topics, tmp_path):
+    def command(*arguments):
+        variables = {f"RUMORWATCH_{kind.upper()}_TOPIC": getattr(topics, kind) for kind in PUBLIC}
+        variables |= {"RUMORWATCH_APP_ID": topics.app_id, "RUMORWATCH_BROKER": broker.servers}
+        result = CliRunner().invoke(main, arguments, env=variables)
+        assert result.exit_code == 0, result.output
+        return result.stdout
+
+    def queue():
+        return json_lines(command("queue", "--json"))
+
+    with (
+        worker(broker, topics, tmp_path) as running,
+        subscription(broker, topics, topics.stories) as read_until,
+    ):
+        send(broker, topics, events([[source(f"copy{n}", text=CLAIM)] for n in range(8)]))
+        story = read_until(lambda records: records and records[-1]["cascades"] == 8, running)[-1]
+        eventually(lambda: [row["cascades"] for row in queue()] == [8], running)
+        assert command("review", story["story_id"], "false", "--dry-run").count("fact_check") == 8
+        command("review", story["story_id"], "false", "--reviewer", "made-up-ann")
+        eventually(lambda: queue()[0]["reviewed"], running)
+        eventually(
+            lambda: len(json_lines(command("alerts", "--latest", "--flagged", "--json"))) == 8
+        )
+        assert read_until(lambda records: records[-1]["label"] == "false", running)[-1]["flagged"]
+        assert metric(running, "rumorwatch_related", kind="reviews") == 1
+    (trail,) = json_lines(command("export", "feedback"))
+    assert (trail["story_id"], trail["reviewer"]) == (story["story_id"], "made-up-ann")

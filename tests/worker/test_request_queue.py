@@ -61,3 +61,12 @@ def test_a_fresh_cascade_does_not_wait_for_old_ones_later_looks():
 def test_nothing_is_skipped_while_the_scorer_keeps_up():
     queue, _ = filled([("a", "checkpoint")] * 5)
     assert queue.take(128)[1] == 0
+
+
+def test_claims_are_encoded_only_when_no_look_waits():
+    queue = RequestQueue()
+    queue.add(0, 0, None, b"claims")
+    queue.add(0, 1, Look("a", 2, "final", None, 5, None, 0, 0), b"look")
+    assert queue.take(128) == ([b"look"], 0)
+    assert queue.lowest_offsets() == {0: 0}
+    assert (queue.take(128), len(queue)) == (([b"claims"], 0), 0)

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.metrics import confusion_matrix, f1_score, roc_auc_score
 
 from rumornet.cascade.checkpoints import DEFAULT_CHECKPOINTS
+from rumornet.evaluation import reviewing
 from rumornet.evaluation.outcomes import (
     BUDGETS,
     FORECAST_AT_POSTS,
@@ -48,6 +49,7 @@ def measure(outcomes: Sequence[Outcome], classes: Sequence[str]) -> Measures:
             f"{share:.0%}": _accuracy([(o.label, o.at_true_share[share]) for o in outcomes])
             for share in DEFAULT_CHECKPOINTS
         },
+        reviewing.SECTION: reviewing.accuracy_by_reviews(outcomes),
         "Live looks": _live(outcomes),
         "Flags at the starting threshold": {
             name: v for budget in BUDGETS for name, v in _flags(outcomes, budget).items()

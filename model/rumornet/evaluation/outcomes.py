@@ -11,6 +11,8 @@ from rumornet.cascade.replay import Replay
 from rumornet.corpora.labelled import LabelledCascade
 from rumornet.inference.alarm import Alarm, AlarmSettings
 from rumornet.inference.scorer import Scorer
+from rumornet.matching.vectors import packed
+from rumornet.text.plain import plain
 
 BUDGETS = (0.01, 0.05)
 FORECAST_AT_POSTS = (10, 25)
@@ -43,6 +45,8 @@ class Outcome(msgspec.Struct):
     forecasts: dict[int, int]
     """The final size, as forecast at each of these counts of posts that the cascade reached."""
     baselines: dict[str, str] = {}
+    vector: bytes = b""
+    """The source's sentence vector, packed."""
 
 
 def observing(rumor_share: float | None) -> AlarmSettings:
@@ -58,6 +62,8 @@ def observe(
     thresholds = {
         budget: Alarm(manifest, AlarmSettings(budget, rumor_share)).threshold for budget in budgets
     }
+    texts = [plain(cascade.source.text) for cascade in cascades]
+    vectors = packed(scorer.encoder.sentences(texts).float().cpu().numpy()) if texts else []
     outcomes = []
     for at, cascade in enumerate(cascades):
         if at % _READ_TOGETHER == 0:  # the encoders are far quicker on many texts at once
@@ -90,6 +96,7 @@ def observe(
                 live,
                 thresholds,
                 forecasts,
+                vector=vectors[at].tobytes(),
             )
         )
     return outcomes

@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 from matplotlib.figure import Figure
 
+from rumornet.evaluation import reviewing
 from rumornet.evaluation.measures import ABSTAIN, Measures
 from rumornet.evaluation.tables import Results, Table, column_title, tables
 from rumornet.evaluation.variants import MODEL
@@ -54,8 +55,8 @@ def _table(table: Table) -> str:
 
 
 def _plots(measures: Measures, classes: Sequence[str]) -> str:
-    figure = Figure(figsize=(12, 3.6), layout="constrained")
-    confusion, calibration, growth = figure.subplots(1, 3)
+    figure = Figure(figsize=(16, 3.6), layout="constrained")
+    confusion, calibration, growth, reviews = figure.subplots(1, 4)
     counts = np.array(measures.confusion)
     confusion.imshow(counts, cmap="Blues", aspect="auto")
     for (label, said), count in np.ndenumerate(counts):
@@ -74,7 +75,10 @@ def _plots(measures: Measures, classes: Sequence[str]) -> str:
     }
     growth.plot([int(share[:-1]) for share in accuracies], list(accuracies.values()), marker="o")
     growth.set(title="Early accuracy", xlabel="% of the true size", ylim=(0, 1))
+    taught = measures.figures[reviewing.SECTION]
+    reviews.plot([int(share[:-1]) for share in taught], list(taught.values()), marker="o")
+    reviews.set(title="Accuracy of flagging the rest", xlabel="% reviewed", ylim=(0, 1))
     image = io.BytesIO()
     figure.savefig(image, format="png", dpi=110)
     encoded = base64.b64encode(image.getvalue()).decode()
-    return f'<img alt="Three plots of the run" src="data:image/png;base64,{encoded}">'
+    return f'<img alt="Four plots of the run" src="data:image/png;base64,{encoded}">'
