@@ -26,12 +26,14 @@ from rumorwatch.pipeline.state import ShardState
 from rumorwatch.settings import DEFAULT_MEMORY, Rules
 from rumorwatch.storage.disk import temporary_store
 from rumorwatch.stories.fact_check import FactCheck
+from rumorwatch.worker.feedback_reader import CHECKS_PER_S
 from tests.cluster import judge
 from tests.made_up import fixed_growth
 
 ORDINARY_POSTS = 3000
+CHECKS_PER_PACK = 250
 PACKS_PER_SAVE = 20
-PACKS_PER_LIVE_POST = 50
+PACKS_PER_LIVE_POST = 25
 
 
 class Rig:
@@ -113,10 +115,12 @@ def main():
     print(rig.shard.relater.counts(), flush=True)
 
     checks = (FactCheck(f"k{n}", (0, 0, n), "false", None, text) for n, text in enumerate(claims))
-    unsent, live = deque(batched(checks, 500, strict=False)), 0
+    unsent, live = deque(batched(checks, CHECKS_PER_PACK, strict=False)), 0
     rig.looks, rig.alerts, rig.pack_seconds, start = 0, 0, [], process_time()
+    next_pack_at = start
     while unsent or rig.mail:
-        if unsent and len(rig.mail) < 8:
+        if unsent and (process_time() >= next_pack_at or not rig.mail):
+            next_pack_at = process_time() + CHECKS_PER_PACK / CHECKS_PER_S
             rig.mail.append([*map(Checked, unsent.popleft())])
         if not len(rig.pack_seconds) % PACKS_PER_LIVE_POST:
             rig.sent_at[f"live{(live := live + 1)}"] = process_time()

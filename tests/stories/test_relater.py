@@ -106,6 +106,17 @@ def test_deleting_a_confirmed_hoax_retracts_none_of_its_copies():
     assert {alert.cascade_id for alert in stream.alerts if alert.status == "retracted"} == {"a"}
 
 
+def test_editing_a_confirmed_hoax_neither_frees_its_copies_nor_labels_the_new_text():
+    stream = Stream()
+    stream.tell(a=HOAX, copy=HOAX, innocent=OTHER)
+    stream.review("false", cascade_id="a")
+    stream.publish([edit("a", 9, OTHER)])
+    stream.wait(31)
+    assert stream.bases(["copy", "innocent"]) == ["match", "model"]
+    stream.review("false", cascade_id="a")
+    assert stream.bases(["copy", "innocent"]) == ["model", "match"]
+
+
 def test_a_story_gathers_its_cascades_across_shards_and_ends_with_them():
     stream = Stream()
     stream.tell(a=HOAX, b=RETOLD, other=OTHER, brief="wow")

@@ -32,7 +32,7 @@ class Feedback(msgspec.Struct):
     reviewer: str | None = None
     note: str | None = None
     story_id: Id | None = None
-    checked_at: str | None = None
+    checked_at: str | float | None = None
     schema: int = SCHEMA
 
 

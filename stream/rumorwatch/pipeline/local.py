@@ -111,9 +111,8 @@ class LocalPipeline:
 
     def _handle(self, messages: Iterable[Message]) -> None:
         now_ms = self._clock()
-        self._own_mail += [Tick(0, now_ms, now_ms, 0, 0, None), *messages]
-        while self._own_mail:
-            pack, self._own_mail = self._own_mail, []
+        pack = [Tick(0, now_ms, now_ms, 0, 0, None), *messages]
+        while pack:
             self._shard.handle(pack, now_ms, now_ms)
             self._collect()
             while not (self._closing and len(self.requests) >= _FINALS_AT_ONCE):
@@ -122,6 +121,9 @@ class LocalPipeline:
                 if not more:
                     self._closing = False
                     break
+            if self._encodings:  # the relater's turns wait, so that all claims share one round
+                return
+            pack, self._own_mail = self._own_mail, []
 
     def _collect(self) -> None:
         outputs, state = self._shard.take_outputs(), self._shard.state

@@ -47,12 +47,6 @@ class Looks:
         look = self._next_look(cascade_id, standing, cascade, "final", standing.arrived_ms)
         self.requests.append(ScoreRequest(replace(look, joined=joined), None))
 
-    def introduce(self, cascade_id: str, node: Node, due_ms: int) -> None:
-        """A look at a cascade that only format 1 has scored, so that the relater meets it."""
-        standing = node.standing
-        if standing and standing.is_scored and not standing.last and not self._awaited(standing):
-            self.take(cascade_id, node, "feedback", due_ms)
-
     def decide(self, scored: Scored, node: Node, now_ms: int) -> None:
         look, relation = scored.look, scored.relation or UNRELATED
         standing = node.standing or Standing("expired", 0, 0)

@@ -277,8 +277,14 @@ class Shard:
         some = state.strangers.some_after("", _INTRODUCTIONS_PER_TICK)
         state.head.has_strangers = bool(some)
         for cascade_id, _ in some:
-            del state.strangers[cascade_id]
-            self._looks.introduce(cascade_id, self._changing(cascade_id), self._router.sent_ms)
+            self._introduce(cascade_id)
+
+    def _introduce(self, cascade_id: str) -> None:
+        """A look at a cascade that only format 1 has scored, so that the relater meets it."""
+        del self.state.strangers[cascade_id]
+        node = self._changing(cascade_id)
+        if node.standing and node.standing.is_scored:
+            self._looks.take(cascade_id, node, "feedback", self._router.sent_ms)
 
     def _changing(self, node_id: str) -> Node:
         node = self.state.changed[node_id] = self.state.node(node_id)
@@ -302,7 +308,8 @@ class Shard:
     def _hear_wanted(self, wanted: messages.Wanted) -> None:
         node = self._changing(wanted.cascade_id)
         self._news.start_telling_wording(wanted.cascade_id, node)
-        self._looks.introduce(wanted.cascade_id, node, self._router.sent_ms)
+        if self.state.head.has_strangers and wanted.cascade_id in self.state.strangers:
+            self._introduce(wanted.cascade_id)
 
     def _hear_copied(self, copied: messages.Copied) -> None:
         node = self.state.node(copied.cascade_id)

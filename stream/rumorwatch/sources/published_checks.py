@@ -86,7 +86,9 @@ class Importer:
         if not claim_reviews.recognizes(record):
             yield line
             return
-        for text, rating, reference, reviewer, date in claim_reviews.rated_claims(record):
+        found = list(claim_reviews.rated_claims(record))
+        self._unusable += not found
+        for text, rating, reference, reviewer, date in found:
             yield from self._rated(
                 line, rating, text=text, reference=reference, reviewer=reviewer, checked_at=date
             )

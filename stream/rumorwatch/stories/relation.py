@@ -29,7 +29,7 @@ class Relation(msgspec.Struct, array_like=True, frozen=True, gc=False):
     """What reviews of other cascades add to the log odds of its risk."""
     story_id: str | None = None
     provisional: bool = False
-    """Format 1's claims are still being encoded, so a match that it made must stand for now."""
+    """The source, or a claim of format 1's, has no vector yet. So an earlier match stands."""
 
 
 UNRELATED = Relation()

@@ -1,5 +1,7 @@
 """Fact-checks in, and on to the relater."""
 
+import asyncio
+
 from rumorwatch.formats import feedback
 from rumorwatch.formats.errors import Rejected
 from rumorwatch.kafka.delivery import Record
@@ -9,7 +11,9 @@ from rumorwatch.worker.batch_reader import Batch, BatchReader
 from rumorwatch.worker.part import Context
 from rumorwatch.worker.rejects import reject
 
-_RECORDS_PER_BATCH = 500
+_RECORDS_PER_BATCH = 250
+CHECKS_PER_S = 2000
+"""Any faster, and a bulk load would lie ahead of live answers in the relater's mail."""
 
 
 class FeedbackReader(BatchReader):
@@ -29,4 +33,5 @@ class FeedbackReader(BatchReader):
             else:
                 metrics.FACT_CHECKS.inc()
                 self.mailbox.send_to_relater(Checked(check))
+        await asyncio.sleep(sum(map(len, batch.values())) / CHECKS_PER_S)
         return rejects

@@ -37,6 +37,9 @@ class CheckDesk:
                 self._file_story(each.story_id)
             elif each.cascade_id and each.cascade_id not in named:
                 named.append(each.cascade_id)
+                dossier = self.dossiers.cascades[each.cascade_id]
+                dossier.awaits_wording |= each is check and bool(check.label)
+                self.dossiers.cascades[each.cascade_id] = dossier
                 self._derive(each.cascade_id)
                 self._send(each.cascade_id, Wanted(each.cascade_id))
         return named
@@ -69,11 +72,12 @@ class CheckDesk:
             self._derive(cascade_id)
 
     def _reword(self, cascade_id: str, dossier: CascadeDossier, text: str) -> None:
-        if text:
-            dossier.trace = None
-        elif dossier.text:
-            dossier.trace = trace_of(dossier.text)
-        dossier.text = text
+        """An edit counts as a delete, or the author could choose what the check applies to."""
+        if text and (dossier.awaits_wording or not (dossier.text or dossier.trace)):
+            dossier.text, dossier.trace = text, None
+        elif dossier.text not in ("", text):
+            dossier.text, dossier.trace = "", trace_of(dossier.text)
+        dossier.awaits_wording = False
         self.dossiers.cascades[cascade_id] = dossier
         self._derive(cascade_id, may_take_text=False)
 
@@ -109,7 +113,7 @@ class CheckDesk:
         if not standing:
             dossier.text, dossier.trace = "", None
         elif may_take_text and source and source.meaning and not (dossier.text or dossier.trace):
-            dossier.text = source.meaning.text
+            dossier.text, dossier.awaits_wording = source.meaning.text, True
             self._send(cascade_id, Wanted(cascade_id))  # so that a delete reaches this copy
         dossiers.cascades[cascade_id] = dossier
         for check in (check for each in every for check in dossiers.checks(each)):

@@ -14,10 +14,12 @@ class CascadeDossier(msgspec.Struct, array_like=True, gc=False):
     story_ids: list[str] = []
     """The checked stories that it leads."""
     text: str = ""
-    """Its source, while a check stands and it has not been deleted."""
+    """Its source, while a check stands and it has been neither deleted nor edited."""
     trace: Trace | None = None
     serial: int = 0
     """Of the latest `Worded`."""
+    awaits_wording: bool = False
+    """It has just been checked, so the next `Worded` is what the reviewer saw."""
 
 
 class StoryDossier(msgspec.Struct, array_like=True, gc=False):

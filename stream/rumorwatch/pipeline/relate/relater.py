@@ -128,6 +128,7 @@ class Relater:
             reworded = not source.meaning or source.meaning.text != meaning.text
             if reworded:
                 source.meaning, source.claim_key, source.matched_at = meaning, None, 0
+                source.follows_lead = False
             if reworded or not self._stories.story_of(cascade_id):
                 self._stories.place(cascade_id, meaning)
         telling = self._stories.changing(cascade_id)
@@ -147,9 +148,9 @@ class Relater:
                 source.confidence = match.confidence if match else None
 
     def _keeps_match(self, source: Source) -> bool:
-        """While its claim has no vector to be found by, as when its post has been deleted."""
+        """The trace of a deleted claim finds less than its text did."""
         claim = self._claims.get(source.claim_key) if source.claim_key else None
-        return bool(claim and source.confidence and not claim.vector)
+        return bool(claim and source.confidence and claim.trace)
 
     def _learn(self, sources: Sources) -> None:
         readable = _readable(sources)
@@ -167,7 +168,7 @@ class Relater:
         if same_finding(finding, old.finding):
             finding = old.finding
         new = Relation(
-            old.serial, finding, possible, source.shift, story_id, self._agenda.inheriting
+            old.serial, finding, possible, source.shift, story_id, self._is_provisional(source)
         )
         if changed := new != old or not old.serial:
             source.told = replace(new, serial=self._state.next_serial())
@@ -176,6 +177,9 @@ class Relater:
         self._stories.note(cascade_id, risk, finding.label if finding else None)
         return changed
 
+    def _is_provisional(self, source: Source) -> bool:
+        return self._agenda.inheriting or source.meaning is None
+
     def _tell(self, cascade_id: str, source: Source, due_ms: int) -> None:
         if self._relate(cascade_id, source):
             self._mailbox.send(cascade_id, Related(cascade_id, source.told, due_ms))
@@ -183,6 +187,8 @@ class Relater:
     def _hear_check(self, message: messages.Checked) -> None:
         for cascade_id in self._desk.file(message.check):
             if source := self._sources.get(cascade_id):
+                if not self._desk.dossiers.of_cascade(cascade_id):
+                    self._match({cascade_id: source})  # its own claim may have hidden another
                 self._tell(cascade_id, source, self.sent_ms)
         self._note_changes()
 
@@ -255,7 +261,7 @@ class Relater:
             told = source.told
             if (
                 cascade_id in stale
-                or (source.shift, agenda.inheriting) != (told.shift, told.provisional)
+                or (source.shift, self._is_provisional(source)) != (told.shift, told.provisional)
                 or told.story_id in checked_stories
             ):
                 self._tell(cascade_id, source, agenda.round_due_ms)

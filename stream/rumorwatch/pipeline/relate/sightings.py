@@ -14,6 +14,7 @@ from rumorwatch.pipeline.state import ShardState
 from rumorwatch.settings import Rules
 
 MOST_SIGHTINGS = 50_000
+_MOST_RETOLD = 32  # or a high --min-posts would make the mail grow with the square of the copies
 
 
 class _Batch(msgspec.Struct, array_like=True, gc=False):
@@ -78,5 +79,6 @@ class Sightings:
                 if isinstance(group, str):
                     group = by_key[key] = deque([group])
                 group.append(cascade_id)
-                for each in group if len(group) <= enough else [cascade_id]:
+                tell_all = len(group) <= min(enough, _MOST_RETOLD) or len(group) == enough
+                for each in group if tell_all else [cascade_id]:
                     yield each, min(len(group), enough) - 1
