@@ -105,6 +105,19 @@ def test_the_reverse_search_finds_every_source_that_would_match_and_few_more(ind
         assert matched and matched <= near and len(near) <= 8
 
 
+def test_a_match_is_the_same_in_any_order_of_claims_and_any_batch(encode):
+    """A relater that is opened again has its claims in another order."""
+    keys, texts = [f"{n}" for n in range(8 * len(HOAXES))], [*HOAXES] * 8
+    forward, backward = ClaimIndex(), ClaimIndex()
+    forward.add(keys, texts, encode(texts))
+    backward.add(keys[::-1], texts[::-1], encode(texts)[::-1])
+    posts = [f"They say that {hoax}" for hoax in HOAXES]
+    vectors = packed(encode(posts))
+    together = forward.match(posts, vectors)
+    assert any(together)
+    assert together == [backward.match([p], [v])[0] for p, v in zip(posts, vectors, strict=True)]
+
+
 def test_a_longer_list_asks_more_and_claims_less():
     weights = bundled_weights()
     sizes = (1, 100, 14_000, 200_000, 10**7)

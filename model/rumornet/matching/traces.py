@@ -9,20 +9,18 @@ import msgspec
 from rumornet.matching.conflicts import conflict
 from rumornet.matching.likeness import Reading
 from rumornet.matching.terms import wording_of
-from rumornet.matching.verifier import MOST_CONFIDENCE, Match
+from rumornet.matching.verifier import COPY_ADDITIONS, MOST_CONFIDENCE, Match
 from rumornet.matching.weights import bundled_weights
 
 _LEAST_WORDS = 3
 _POSSIBLE_SHARE = 0.5
-_SHORTENED_SHARE = 0.85
-_NAMES_IN_ORDER = 2
 
 
 class Trace(msgspec.Struct, array_like=True, frozen=True, gc=False):
     words: list[int]
     """Hashed stems, in the order of their values."""
-    names: int
-    """One hash of its first names in their order, which tells who did it to whom."""
+    order: int
+    """One hash of them in their own order, which tells who did it to whom."""
     stance: str | None
     """Whether it denies or asks what its words would otherwise assert."""
 
@@ -30,7 +28,7 @@ class Trace(msgspec.Struct, array_like=True, frozen=True, gc=False):
 def trace_of(text: str) -> Trace:
     reading = Reading(text, bundled_weights().vocabulary)
     words = {term.bucket for term in reading.wording.terms}
-    return Trace(sorted(words), _names(reading, words), _stance(reading, words))
+    return Trace(sorted(words), _order(reading, words), _stance(reading, words))
 
 
 class Traces:
@@ -76,22 +74,17 @@ class Traces:
         )
         if (score := shared / max(of_claim, of_source)) < _POSSIBLE_SHARE:
             return None
-        # A word in another's place may be another name or the opposite, and that cannot be told.
-        whole = claimed <= said and _names(source, claimed) == trace.names
-        copied = whole or (said < claimed and score >= _SHORTENED_SHARE)
+        # A word that is missing may be the name or the "against", and that cannot be told.
+        copied = _order(source, claimed) == trace.order and len(said - claimed) <= COPY_ADDITIONS
         if not copied or _stance(source, claimed) != trace.stance:
             return Match(key, None, "weak", score)
         at_the_bar = min(weights.confidence(weights.bar(claims), claims), MOST_CONFIDENCE)
         return Match(key, MOST_CONFIDENCE if said == claimed else at_the_bar, None, score)
 
 
-def _names(reading: Reading, words: set[int]) -> int:
-    """By the vocabulary alone, since a copy may have other capitals."""
-    vocabulary, terms = bundled_weights().vocabulary, reading.wording.terms
-    names = (
-        t.stem for t in terms if t.bucket in words and vocabulary.is_name(t._replace(capital=None))
-    )
-    return crc32(" ".join([*dict.fromkeys(names)][:_NAMES_IN_ORDER]).encode())
+def _order(reading: Reading, words: set[int]) -> int:
+    stems = (term.stem for term in reading.wording.terms if term.bucket in words)
+    return crc32(" ".join(dict.fromkeys(stems)).encode())
 
 
 def _stance(reading: Reading, words: set[int]) -> str | None:

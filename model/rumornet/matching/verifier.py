@@ -19,7 +19,7 @@ _DEBUNK_CHANCE = 0.25
 _REWORDED_MARGIN = 3.0
 _BRIEF_CLAIM, _BRIEF_SOURCE = 7, 10
 _COPY_TERMS = 4
-_COPY_ADDITIONS = 3
+COPY_ADDITIONS = 3
 
 
 class Match(NamedTuple):
@@ -98,6 +98,6 @@ def _copies(source: Reading, claim: Reading) -> bool:
     """The claim's words in its own order, with little round them."""
     said, claimed = ([term.stem for term in own.wording.terms] for own in (source, claim))
     spare = len(said) - len(claimed)
-    if len(claimed) < _COPY_TERMS or spare > _COPY_ADDITIONS:
+    if len(claimed) < _COPY_TERMS or spare > COPY_ADDITIONS:
         return False
     return any(said[at : at + len(claimed)] == claimed for at in range(spare + 1))
