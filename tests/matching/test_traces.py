@@ -10,11 +10,11 @@ from tests.matching.edits import EDITS
 from tests.matching.look_alikes import read_cases
 
 
-def sure_key(claims, text):
+def sure_key(claims, text, debunk_chance=0.0):
     traces = Traces()
     for claim in claims:
         traces.put(claim, trace_of(claim))
-    match = traces.match(text, len(claims))
+    match = traces.match(text, len(claims), debunk_chance)
     return match.key if match and match.sure else None
 
 
@@ -28,7 +28,9 @@ def test_a_copy_matches_the_trace_of_a_deleted_claim(edit):
 
 def test_look_alikes_debunks_and_ordinary_posts_do_not():
     cases = [case for case in read_cases() if case.kind != "same"]
-    assert not [case.text for case in cases if sure_key([case.claim], case.text)]
+    taken = [case for case in cases if sure_key([case.claim], case.text)]
+    assert len(taken) <= 1  # a scornful copy, which only the reader can tell
+    assert not [case for case in taken if sure_key([case.claim], case.text, debunk_chance=0.9)]
     assert not [text for text in (*DEBUNKS, *ORDINARY) if sure_key(HOAXES, text)]
 
 

@@ -7,9 +7,10 @@ from zlib import crc32
 import msgspec
 
 from rumornet.matching.conflicts import conflict
+from rumornet.matching.denial import insists
 from rumornet.matching.likeness import Reading
 from rumornet.matching.terms import wording_of
-from rumornet.matching.verifier import COPY_ADDITIONS, MOST_CONFIDENCE, Match
+from rumornet.matching.verifier import COPY_ADDITIONS, DEBUNK_CHANCE, MOST_CONFIDENCE, Match
 from rumornet.matching.weights import bundled_weights
 
 _LEAST_WORDS = 3
@@ -54,18 +55,21 @@ class Traces:
             if not self._holders[word]:
                 del self._holders[word]
 
-    def match(self, text: str, claims: int) -> Match | None:
-        """`claims` is how many are checked in all."""
+    def match(self, text: str, claims: int, debunk_chance: float = 0.0) -> Match | None:
+        """`claims` is how many are checked in all. `debunk_chance` is the reader's."""
         if not self._traces:
             return None
         source = Reading(text, bundled_weights().vocabulary)
         said = {term.bucket for term in source.wording.terms}
         shared = Counter(key for word in said for key in self._holders.get(word, ()))
+        debunks = debunk_chance > DEBUNK_CHANCE and not insists(source.wording)
         near = (key for key, count in shared.items() if count >= min(_LEAST_WORDS, len(said)))
-        matches = filter(None, (self._match(key, source, said, claims) for key in near))
+        matches = filter(None, (self._match(key, source, said, claims, debunks) for key in near))
         return max(matches, key=lambda match: (match.sure, match.score, match.key), default=None)
 
-    def _match(self, key: str, source: Reading, said: set[int], claims: int) -> Match | None:
+    def _match(
+        self, key: str, source: Reading, said: set[int], claims: int, debunks: bool
+    ) -> Match | None:
         trace, weights = self._traces[key], bundled_weights()
         claimed = set(trace.words)
         shared, of_claim, of_source = (
@@ -78,6 +82,8 @@ class Traces:
         copied = _order(source, claimed) == trace.order and len(said - claimed) <= COPY_ADDITIONS
         if not copied or _stance(source, claimed) != trace.stance:
             return Match(key, None, "weak", score)
+        if debunks and said != claimed:
+            return Match(key, None, "debunk", score)
         at_the_bar = min(weights.confidence(weights.bar(claims), claims), MOST_CONFIDENCE)
         return Match(key, MOST_CONFIDENCE if said == claimed else at_the_bar, None, score)
 

@@ -123,7 +123,7 @@ class Claims:
         if self._traces and not (in_round and not self._traces.any_of(self.in_round)):
             for at, (meaning, match) in enumerate(zip(meanings, matches, strict=True)):
                 if not (match and match.sure):
-                    traced = self._traces.match(meaning.text, len(self))
+                    traced = self._traces.match(meaning.text, len(self), meaning.debunk_chance)
                     matches[at] = traced if traced and (traced.sure or not match) else match
         return matches
 
