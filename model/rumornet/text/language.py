@@ -3,7 +3,7 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Literal
 
 import py3langid
@@ -37,7 +37,10 @@ def reason_to_abstain(source: str, known: Writing) -> Unreadable | None:
         return "no_source_text"
     if sum(letters[script] for script in known.scripts) < _MIN_KNOWN_LETTERS * letters.total():
         return "unsupported_language"
-    ranked = _likelihoods(_ACCENTED_NAME.sub("", text).lower())
+    text = (text if text.isascii() else _ACCENTED_NAME.sub("", text)).lower()
+    if py3langid.classify(text)[0] in known.languages:  # the usual case needs no ranking
+        return None
+    ranked = _likelihoods(text)
     nearest = next((value for name, value in ranked if name in known.languages), ranked[0][1])
     return "unsupported_language" if ranked[0][1] - nearest > _FOREIGN_MARGIN else None
 
@@ -54,5 +57,9 @@ def _likelihoods(text: str) -> list[tuple[str, float]]:
 
 def _letters_by_script(text: str) -> Counter[str]:
     """A script is such as LATIN or CJK."""
-    letters = filter(str.isalpha, text)
-    return Counter(unicodedata.name(letter, "").partition(" ")[0] for letter in letters)
+    return Counter(map(_script, filter(str.isalpha, text)))
+
+
+@cache
+def _script(letter: str) -> str:
+    return unicodedata.name(letter, "").partition(" ")[0]

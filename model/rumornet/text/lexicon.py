@@ -8,18 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import normalize
 
-from rumornet.text.words import words
+from rumornet.text.hashing import letter_counts, word_counts
 
 WORDS = 16
 """How many of a text's words the frequency valve is given."""
-_BUCKETS = 2**18
-_COUNTS: dict[str, Any] = {"n_features": _BUCKETS, "alternate_sign": False, "norm": None}
-_WORDS = HashingVectorizer(tokenizer=words, token_pattern=None, binary=True, **_COUNTS)
-_PHRASES = HashingVectorizer(tokenizer=words, token_pattern=None, ngram_range=(1, 2), **_COUNTS)
-_LETTERS = HashingVectorizer(analyzer="char_wb", ngram_range=(2, 5), **_COUNTS)
 
 Floats = NDArray[np.floating[Any]]
 
@@ -36,7 +30,8 @@ class WordCounts:
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> WordCounts:
-        return cls(_WORDS.transform(texts), _PHRASES.transform(texts), _LETTERS.transform(texts))
+        present = word_counts(texts, with_pairs=False).sign()
+        return cls(present, word_counts(texts, with_pairs=True), letter_counts(texts))
 
     def select(self, rows: Sequence[int] | NDArray[np.intp]) -> WordCounts:
         return WordCounts(self.words[rows], self.phrases[rows], self.letters[rows])
@@ -67,7 +62,8 @@ class ReplyCounts:
         holds = sparse.csr_matrix(
             (np.ones(len(columns)), columns, np.r_[0, sizes.cumsum()]), (len(looks), len(rows) + 1)
         )
-        return cls(holds @ _PHRASES.transform([*rows, ""]), sizes.astype(np.float32))
+        phrases = word_counts([*rows, ""], with_pairs=True)
+        return cls(holds @ phrases, sizes.astype(np.float32))
 
     def select(self, rows: NDArray[np.intp]) -> ReplyCounts:
         return ReplyCounts(self.phrases[rows], self.replies[rows])
