@@ -3,16 +3,20 @@
     python -m benchmarks.scoring [--device cuda]
 
 It uses made-up cascades, and random weights in the shapes of the encoders. It exits 1 if the
-fast path disagrees with float32, or with itself in another batch.
+fast path is not in use, or disagrees with float32, or with itself in another batch.
 """
 
 import argparse
+import gc
 import string
 import sys
 import tempfile
 import time
 from dataclasses import replace
+from functools import partial
+from itertools import batched
 from pathlib import Path
+from unittest import mock
 
 import msgspec
 import numpy as np
@@ -20,61 +24,70 @@ import torch
 import transformers
 
 from benchmarks import rig
-from benchmarks.peers.stock_scorer import stock_encoder
+from benchmarks.peers.stock_scorer import CUDA_GRAPHS, stock_encoder
 from rumornet.bundle.manifest import DEFAULT_MODEL, read_manifest
 from rumornet.bundle.weights import load_model, save_model
-from rumornet.encoders.backends import choose_device
+from rumornet.encoders.device import choose_device
 from rumornet.inference.alarm import AlarmSettings
 from rumornet.inference.scorer import Scorer
 from rumornet.text.words import words
 from rumorwatch.pipeline.local import LocalPipeline
-from rumorwatch.settings import Rules
+from rumorwatch.scoring.judge import Judge
+from rumorwatch.settings import Rules, Scoring
+from rumorwatch.stories.fact_check import Claim, Finding
 
-_BERT_FLOPS_PER_TOKEN = 170e6
+_PEERS = {"eager": None, "compiled": "default", "compiled, CUDA graphs": CUDA_GRAPHS}
+_LOOKS_BY_BATCH = {"cuda": {1024: 8192, 32: 1024, 1: 64}, "cpu": {128: 256, 1: 16}}
+_FLAGGED_SHARE = 0.05
+_CHECKED_EVERY = 10
 
 
-def views_of(model, cascades):
+def requests_of(model, cascades):
     pipeline = LocalPipeline(Rules(), read_manifest(model).forecast, lambda: 0)
     pipeline.add(post for posts in cascades for post in posts)
     pipeline.close()
-    return [request.view for request in pipeline.requests]
+    return pipeline.requests
 
 
-def cold_seconds(scorer, views):
-    scorer.forget_texts()
+def views_of(model, cascades):
+    return [request.view for request in requests_of(model, cascades)]
+
+
+def rumor_probabilities(judgements):
+    return np.array([1 - j.probabilities["non-rumor"] for j in judgements if j.probabilities])
+
+
+def cold_seconds(owner, work, batches):
+    """With none of the texts in `owner`'s caches. Each batch is waited for, as a worker's is."""
+    owner.forget_texts()
     started = time.perf_counter()
-    scorer.score(views)
+    for batch in batches:
+        work(batch)
+        if torch.cuda.is_initialized():
+            torch.cuda.synchronize()
     return time.perf_counter() - started
 
 
+def with_peers(scorer, folder, alarm, modes):
+    model, device = load_model(folder), scorer.device
+    encoders = [stock_encoder(model.manifest.encoder, model.reader, device, mode) for mode in modes]
+    return [scorer, *(Scorer(model, encoder, device, alarm) for encoder in encoders)]
+
+
 def compare(folder, cascades, device_name):
-    """How many looks the cascades have, our seconds and the fastest peer's, each's best of two."""
-    views, device, model = (
-        views_of(folder, cascades),
-        choose_device(device_name),
-        load_model(folder),
-    )
-    scorers = [Scorer.load(folder, device_name, AlarmSettings())]
-    for compiled in (False, True) if device.type == "cuda" else (False,):
-        encoder = stock_encoder(model.manifest.encoder, model.reader, device, compiled)
-        scorers.append(Scorer(model, encoder, device, AlarmSettings()))
-    for scorer in scorers:  # a GPU must meet every shape once
-        cold_seconds(scorer, views if device.type == "cuda" else views[:60])
-    rounds = [[cold_seconds(scorer, views) for scorer in scorers] for _ in range(2)]
-    own, *others = np.min(rounds, axis=0).tolist()
-    return len(views), own, min(others)
+    """How many looks the cascades have, our seconds and transformers', each's best of two."""
+    views, alarm = views_of(folder, cascades), AlarmSettings()
+    scorers = with_peers(Scorer.load(folder, device_name, alarm), folder, alarm, [None])
+    for scorer in scorers:
+        scorer.score(views[:60])
+    rounds = [[cold_seconds(s, s.score, [views]) for s in scorers] for _ in range(2)]
+    return len(views), *np.min(rounds, axis=0).tolist()
 
 
 def random_model(folder, cascades):
     known = {word for posts in cascades for post in posts for word in words(post.text)}
-    tokens = [
-        "[PAD]",
-        "[UNK]",
-        "[CLS]",
-        "[SEP]",
-        "[MASK]",
-        *sorted(known | set(string.punctuation)),
-    ]
+    special = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
+    tokens = [*special, *sorted(known | set(string.punctuation))]
     tokenizer = transformers.BertTokenizer(vocab={token: n for n, token in enumerate(tokens)})
     small = {"hidden_size": 384, "num_hidden_layers": 6, "intermediate_size": 1536}
     torch.manual_seed(0)
@@ -83,54 +96,103 @@ def random_model(folder, cascades):
         transformers.BertModel(transformers.BertConfig(**shape)).save_pretrained(name)
         tokenizer.save_pretrained(name)
     model = load_model(DEFAULT_MODEL)
-    spec = msgspec.structs.replace(model.manifest.encoder, **names)
+    spec = msgspec.structs.replace(model.manifest.encoder, **names, pins=())
     manifest = msgspec.structs.replace(model.manifest, encoder=spec)
-    reader = replace(model.reader, encoder=spec.sentences, layers={})
+    reader = replace(model.reader, encoder=spec.sentences)
     save_model(replace(model, manifest=manifest, reader=reader), folder / "model")
     return folder / "model"
 
 
-def rumor_probabilities(judgements):
-    return np.array([1 - j.probabilities["non-rumor"] for j in judgements if j.probabilities])
+def with_claims(requests):
+    """Every so often a look comes with a checked claim that is near its source."""
+    requests = list(requests)
+    for at in range(0, len(requests), _CHECKED_EVERY):
+        text = requests[at].view.source_text.partition(" ")[2]
+        claim = Claim(text, Finding("match", str(at), "false", None))
+        requests[at] = msgspec.structs.replace(requests[at], claims=[claim])
+    return requests
 
 
-def matrix_rate(device):
-    matrix = torch.randn(8192, 8192, device=device, dtype=torch.bfloat16)
-    for _ in range(2):
-        torch.cuda.synchronize()
-        started = time.perf_counter()
-        sum((matrix @ matrix)[0, 0] for _ in range(20)).item()
-    return 20 * 2 * 8192**3 / (time.perf_counter() - started)
+def encoder_calls(scorer, batches):
+    """For each batch, what the scorer asks of its encoders."""
+    calls = []
+    scorer.forget_texts()
+    for batch in batches:
+        with mock.patch.object(scorer, "encoder", mock.Mock(wraps=scorer.encoder)) as spy:
+            scorer.score(batch)
+        calls.append(spy.method_calls)
+    return calls
+
+
+def encode(encoder, calls):
+    for method, arguments, _ in calls:
+        getattr(encoder, method)(*arguments)
+
+
+def race(title, looks, runs, turns):
+    """Ours is the first run. Each turn's ratio is to the fastest peer of that turn."""
+    for run in runs * 3:  # a compiled peer records a shape on meeting it again
+        run()
+    gc.freeze()  # as a worker does
+    seconds = np.array([[run() for run in runs] for _ in range(turns)])
+    ratios = seconds[:, 1:].min(1) / seconds[:, 0]
+    spread = f"{np.median(ratios):.2f}x ({ratios.min():.2f} to {ratios.max():.2f})"
+    rig.show(*title, *(looks / np.median(seconds, 0)).tolist(), spread)
+
+
+def races(judges, requests, size, turns):
+    scorers, asked = [judge.scorer for judge in judges], list(batched(requests, size, strict=False))
+    views = [[request.view for request in batch] for batch in asked]
+    calls = encoder_calls(scorers[0], views)
+    parts = {
+        "Encoders": [partial(cold_seconds, s, partial(encode, s.encoder), calls) for s in scorers],
+        "Scorer": [partial(cold_seconds, s, s.score, views) for s in scorers],
+        "With evidence and matching": [partial(cold_seconds, j, j, asked) for j in judges],
+    }
+    for name, runs in parts.items():
+        race((name, size), len(requests), runs, turns)
+
+
+def agrees(fast, plain, views):
+    together, exact = (rumor_probabilities(scorer.score(views)) for scorer in (fast, plain))
+    alone = rumor_probabilities(fast.forget_texts() or fast.score([view])[0] for view in views)
+    gaps = abs(together - exact).max(), abs(together - alone).max()
+    print(f"{fast.encoder.backend}: {gaps[0]:.4f} from float32, {gaps[1]:.4f} between batches")
+    return gaps[0] <= 0.05 and gaps[1] <= 0.01 and "transformers" not in fast.encoder.backend
+
+
+def alarm_for(scorer, views):
+    """Random weights flag at random, and each flag costs its evidence. So fix their share."""
+    risks = [judgement.risk or 0 for judgement in scorer.score(views)]
+    return AlarmSettings(threshold=float(np.quantile(risks, 1 - _FLAGGED_SHARE)))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="auto")
-    name = parser.parse_args().device
-    on_gpu = choose_device(name).type == "cuda"
-    cascades = rig.up_to((c for c in rig.firehose() if len(c) >= 5), 100_000 if on_gpu else 1500)
+    parser.add_argument("--turns", type=int, default=7)
+    arguments = parser.parse_args()
+    kind = choose_device(arguments.device).type
+    sizes, peers = _LOOKS_BY_BATCH[kind], _PEERS if kind == "cuda" else {"eager": None}
+    most = max(sizes.values())
+    cascades = rig.up_to((posts for posts in rig.firehose() if len(posts) >= 5), 10 * most)
+    print(torch.cuda.get_device_name() if kind == "cuda" else "CPU", "torch", torch.__version__)
     with tempfile.TemporaryDirectory() as temporary:
-        model = random_model(Path(temporary), cascades)
-        fast, plain = (Scorer.load(model, name, AlarmSettings(), p) for p in ("auto", "float32"))
-        views = views_of(model, cascades)[:200]
-        together, exact = (rumor_probabilities(scorer.score(views)) for scorer in (fast, plain))
-        for _ in range(2):
-            seconds = [cold_seconds(fast, [view]) for view in views]
-        alone = rumor_probabilities(fast.forget_texts() or fast.score([view])[0] for view in views)
-        gaps = abs(together - exact).max(), abs(together - alone).max()
-        print(f"{fast.encoder.backend}: {gaps[0]:.4f} from float32, {gaps[1]:.4f} between batches")
-        print(f"one checkpoint with new texts: median {1000 * np.median(seconds):.1f} ms")
-        if on_gpu:
-            texts = [posts[0].text for posts in cascades] * 4
-            for _ in range(2):
-                started = time.perf_counter()
-                states = fast.encoder.sources(texts)
-                torch.cuda.synchronize()
-            rate = sum(map(len, states)) * _BERT_FLOPS_PER_TOKEN / (time.perf_counter() - started)
-            print(f"the encoder runs at {rate / matrix_rate(fast.device):.0%} of the matrix rate")
-        looks, own, other = compare(model, cascades, name)
-    print(f"{looks / own:,.0f} looks/s, transformers {looks / other:,.0f}: {other / own:.2f}x")
-    sys.exit(bool(gaps[0] > 0.05 or gaps[1] > 0.01))
+        folder = random_model(Path(temporary), cascades)
+        requests = with_claims(requests_of(folder, cascades)[:most])
+        views = [request.view for request in requests[:200]]
+        plain = Scorer.load(folder, kind, AlarmSettings(), "float32")
+        alarm, started = alarm_for(plain, views), time.perf_counter()
+        fast = Scorer.load(folder, kind, alarm)
+        print(f"loaded in {time.perf_counter() - started:.1f} s")
+        sound = agrees(fast, plain, views)
+        judges = [Judge(s, Scoring()) for s in with_peers(fast, folder, alarm, peers.values())]
+        rig.show("Looks a second", "Batch", "ours", *peers, "ratio to the fastest")
+        small = fast.manifest.encoder.sentences
+        with mock.patch("rumornet.matching.matcher.DEFAULT_SENTENCE_ENCODER", small):
+            for size, looks in sizes.items():
+                races(judges, requests[:looks], size, arguments.turns)
+    sys.exit(not sound)
 
 
 if __name__ == "__main__":

@@ -1,26 +1,38 @@
-"""The scorer on transformers as it comes: bfloat16, batches sorted by length, each text once.
+"""The scorer on transformers as it comes: half precision, batches sorted by length, each text once.
 
-All else is our own scorer, with its caches and its torch-geometric network.
+All else is our own scorer, with its caches, its tokenizing and its torch-geometric network.
 """
 
+from itertools import chain
+
+import numpy as np
 import torch
 
-from rumornet.encoders.backends import native_precision
+from rumornet.encoders.device import native_dtype, send
 from rumornet.encoders.encoder import Encoder
 from rumornet.encoders.stock import StockTransformer
 
 _TOKENS_PER_BATCH = {"cpu": 1024, "cuda": 32768}
+CUDA_GRAPHS = "reduce-overhead"
 
 
 class SortedBatches(StockTransformer):
     """Ours pads each text by its own length, for a result that is the same in any batch."""
 
-    compiled = False
+    mode = None
 
     def _model(self, layers):
-        if self.compiled and layers not in self._models:
-            self._models[layers] = torch.compile(super()._model(layers), dynamic=True)
+        if self.mode and layers not in self._models:
+            model = super()._model(layers)
+            self._models[layers] = torch.compile(model, dynamic=True, mode=self.mode)
         return super()._model(layers)
+
+    def _shape(self, texts, longest):
+        """A graph is recorded for each shape, so then there must be few. Sizes of 1 recompile."""
+        if self.mode != CUDA_GRAPHS:
+            return max(texts, 2 if self.mode else 1), longest
+        step = max(2, 2 ** (texts.bit_length() - 3))
+        return texts + -texts % step, longest + -longest % 8
 
     def _run(self, tokens, layers):
         model = self._model(min(layers or self._layers, self._layers))
@@ -29,18 +41,21 @@ class SortedBatches(StockTransformer):
             size = _TOKENS_PER_BATCH[self.device.type] // len(tokens[order[-1]])
             batch, order = order[-size:], order[:-size]
             lengths = [len(tokens[index]) for index in batch]
-            ids = torch.tensor(
-                [tokens[index] + [0] * (lengths[-1] - len(tokens[index])) for index in batch]
-            )
-            mask = (torch.arange(lengths[-1]) < torch.tensor(lengths).unsqueeze(1)).to(self.device)
-            states = model(input_ids=ids.to(self.device), attention_mask=mask).last_hidden_state
-            yield batch, states[mask].float(), lengths
+            ids = np.zeros(self._shape(len(batch), lengths[-1]), np.int64)
+            real = np.zeros(ids.shape, bool)
+            real[: len(batch)] = np.arange(ids.shape[1]) < np.array(lengths)[:, None]
+            ids[real] = np.fromiter(chain.from_iterable(tokens[index] for index in batch), np.int64)
+            ids, mask, kept = (send(x, self.device) for x in (ids, real, np.flatnonzero(real)))
+            states = model(input_ids=ids, attention_mask=mask).last_hidden_state
+            yield batch, states.flatten(0, 1)[kept].float(), lengths
 
 
-def stock_encoder(spec, reader, device, compiled=False):
-    encoder = Encoder(spec, device, native_precision(device), reader)
-    transformers = (encoder._transformer, encoder._sentences.transformer, encoder._tuned)
+def stock_encoder(spec, reader, device, mode=None):
+    """`mode` is torch.compile's, or None to go without."""
+    encoder = Encoder(spec, device, "float32", reader)
+    transformers = (encoder._transformer, encoder.sentence_encoder.transformer, encoder._tuned)
     for transformer in filter(None, transformers):
-        transformer.__class__, transformer.compiled = SortedBatches, compiled
+        transformer.__class__, transformer.mode = SortedBatches, mode
+        transformer._dtype = native_dtype(device)
         transformer._models.clear()
     return encoder

@@ -8,7 +8,7 @@ from torch.nn.functional import normalize
 
 from rumornet.encoders.backends import load_transformer
 from rumornet.encoders.reader import Reader
-from rumornet.encoders.spec import EncoderSpec, Precision
+from rumornet.encoders.spec import EncoderSpec, Pin, Precision
 from rumornet.encoders.stock import Weights, load_weights
 from rumornet.encoders.transformer import Transformer
 from rumornet.text.format_1 import own_words
@@ -18,8 +18,10 @@ MAX_REPLY_TOKENS = 64
 
 
 class SentenceEncoder:
-    def __init__(self, name: str, device: torch.device, precision: Precision) -> None:
-        self.transformer = load_transformer(name, device, precision)
+    def __init__(
+        self, name: str, device: torch.device, precision: Precision, pins: Sequence[Pin] = ()
+    ) -> None:
+        self.transformer = load_transformer(name, device, precision, pins=pins)
 
     def __call__(self, texts: Sequence[str]) -> Tensor:
         """[texts, width], of unit length."""
@@ -37,16 +39,20 @@ class Encoder:
         precision: Precision = "auto",
         reader: Reader | None = None,
     ) -> None:
-        self._transformer = load_transformer(spec.name, device, precision)
-        self._sentences = SentenceEncoder(spec.sentences, device, precision)
-        self._tuned = reader and load_transformer(reader.encoder, device, precision, reader.layers)
+        pins, lower_layers = spec.pins, None if reader else spec.reply_layers
+        self._transformer = load_transformer(spec.name, device, precision, None, pins, lower_layers)
+        self.sentence_encoder = SentenceEncoder(spec.sentences, device, precision, pins)
+        self._tuned = reader and load_transformer(
+            reader.encoder, device, precision, reader.layers, pins
+        )
         self._tuned_layers = reader.layers if reader else None
         self.width = self._transformer.width
-        self.sentence_width = self._sentences.transformer.width
-        self.backend = self._transformer.backend
-        self.spec = EncoderSpec(
-            self._transformer.name, spec.reply_layers, self._sentences.transformer.name
-        )
+        self.sentence_width = self.sentence_encoder.transformer.width
+        parts = [self._transformer, self.sentence_encoder.transformer, *filter(None, [self._tuned])]
+        self.backend = " and ".join(dict.fromkeys(part.backend for part in parts))
+        found = [part.files.pin for part in parts]
+        distinct = tuple({pin.name: pin for pin in found}.values())
+        self.spec = EncoderSpec(found[0].name, spec.reply_layers, found[1].name, distinct)
 
     def fingerprints(self) -> dict[str, str | None]:
         """By method: with the text, all that its result depends on. It reads the weights again."""
@@ -54,7 +60,7 @@ class Encoder:
         tuned = _fingerprint(self._tuned, self._tuned_layers) if self._tuned else None
         return {
             "sources": own,
-            "sentences": _fingerprint(self._sentences.transformer),
+            "sentences": _fingerprint(self.sentence_encoder.transformer),
             "claims": tuned,
             "replies": tuned or f"{own}-{self.spec.reply_layers}",
         }
@@ -64,7 +70,7 @@ class Encoder:
         return self._transformer.states(texts, MAX_SOURCE_TOKENS)
 
     def sentences(self, texts: Sequence[str]) -> Tensor:
-        return self._sentences(texts)
+        return self.sentence_encoder(texts)
 
     def claims(self, texts: Sequence[str]) -> Tensor:
         """The reader's vector of each source. Without a reader it has no width."""
@@ -80,4 +86,4 @@ class Encoder:
 
 
 def _fingerprint(transformer: Transformer, tuned: Weights | None = None) -> str:
-    return transformer.fingerprint(load_weights(transformer.name, tuned, torch.float32))
+    return transformer.fingerprint(load_weights(transformer.files, tuned, torch.float32))

@@ -9,17 +9,12 @@ import torch
 from torch import Tensor, nn
 
 from rumornet.encoders import int8_kernels as kernels
+from rumornet.encoders.files import EncoderFiles
 from rumornet.encoders.int8_kernels import Array
 from rumornet.encoders.int8_products import Attention, Linear
-from rumornet.encoders.transformer import Run, Transformer
+from rumornet.encoders.transformer import PROBES, Run, Transformer
 
 _TOKENS_PER_BATCH = 256
-# Made up. They only show which of the model's channels run large, as a few do on any text.
-_PROBES = (
-    "BREAKING: police say 2 people were hurt near the station, but won't confirm more. url",
-    "@user omg is this real?? i can't believe it... #news",
-    "The council published its report on Tuesday; most of the money (about $4m) went to schools!",
-)
 
 
 class _Layer:
@@ -53,9 +48,9 @@ class Int8Bert(Transformer):
     backend = "int8"
 
     @torch.no_grad()
-    def __init__(self, name: str, tokenizer: Any, model: Any) -> None:
-        super().__init__(name, tokenizer, model.config.hidden_size, torch.device("cpu"))
-        largest = _largest_inputs(model.requires_grad_(False), tokenizer)
+    def __init__(self, files: EncoderFiles, model: Any) -> None:
+        super().__init__(files, model.config.hidden_size, torch.device("cpu"))
+        largest = _largest_inputs(model.requires_grad_(False), self._tokenizer)
         tables = model.embeddings
         self._words = tables.word_embeddings.weight.numpy().copy()
         places = tables.position_embeddings.weight + tables.token_type_embeddings.weight[0]
@@ -99,6 +94,7 @@ def _norm_of(norm: nn.LayerNorm) -> tuple[Array, Array, np.float32]:
 
 
 def _largest_inputs(model: Any, tokenizer: Any) -> dict[nn.Module, Tensor]:
+    """The probes only show which channels run large, as a few do on any text."""
     largest: dict[nn.Module, Tensor] = {}
 
     def note(linear: nn.Module, inputs: tuple[Tensor, ...]) -> None:
@@ -107,5 +103,5 @@ def _largest_inputs(model: Any, tokenizer: Any) -> dict[nn.Module, Tensor]:
     for module in model.encoder.modules():
         if isinstance(module, nn.Linear):
             module.register_forward_pre_hook(note)
-    model(**tokenizer(list(_PROBES), padding=True, return_tensors="pt"))
+    model(**tokenizer(list(PROBES), padding=True, return_tensors="pt"))
     return largest

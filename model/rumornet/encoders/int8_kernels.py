@@ -5,6 +5,7 @@ own scale, so no token's result depends on another text's.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numba
@@ -17,9 +18,15 @@ ZERO = 128
 """The unsigned byte that stands for 0."""
 
 f32 = np.float32
-_kernel: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.njit(
-    cache=True, fastmath=True, nogil=True, error_model="numpy"
-)
+
+
+def _kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    compiled: Callable[..., Any] = numba.njit(fastmath=True, nogil=True, error_model="numpy")(
+        function
+    )
+    with suppress(RuntimeError):  # no folder is writable, so each start compiles it again
+        compiled.enable_caching()  # type: ignore[attr-defined]
+    return compiled
 
 
 @_kernel

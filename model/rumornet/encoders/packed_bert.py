@@ -1,10 +1,12 @@
 """BERT on a GPU: texts packed end to end into rows of one length, replayed as CUDA graphs.
 
 A mask keeps each text's attention to itself. Batches come in a few fixed shapes, so each shape's
-kernels are recorded once and then launched with one call.
+kernels are recorded at the start and then launched with one call. Nothing here waits for the GPU.
 """
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,19 +14,22 @@ import torch
 from torch import Tensor
 from torch.nn.functional import gelu, linear, scaled_dot_product_attention
 
-from rumornet.encoders.transformer import Run, Transformer
+from rumornet.encoders.device import send
+from rumornet.encoders.files import EncoderFiles
+from rumornet.encoders.transformer import Run, Transformer, spans
 
 ROW_TOKENS = 128
-_ROW_COUNTS = (1, 2, 4, 8, 16, 32, 48, 64, 96, 128, 192, 256)
-_WARM_UP_RUNS = 2
+_ROW_COUNTS = (1, 2, 4, 8, 16, 24, 32, 48, 64, 96, 128, 192, 256)
 
 
 class PackedBert(Transformer):
     """It runs on a CPU too, without the graphs, which is how its logic is tested."""
 
     @torch.no_grad()
-    def __init__(self, name: str, tokenizer: Any, model: Any, device: torch.device) -> None:
-        super().__init__(name, tokenizer, model.config.hidden_size, device)
+    def __init__(
+        self, files: EncoderFiles, model: Any, device: torch.device, lower_layers: int | None = None
+    ) -> None:
+        super().__init__(files, model.config.hidden_size, device)
         self.backend = f"packed, {str(model.dtype).removeprefix('torch.')}"
         self._model = model.to(device)
         self._qkv = []
@@ -35,30 +40,31 @@ class PackedBert(Transformer):
                 [torch.cat([getattr(p, n) for p in parts]) for n in ("weight", "bias")]
             )
         self._graphs: dict[tuple[int, int | None], Callable[[Tensor], Tensor]] = {}
-        self._memory = torch.cuda.graph_pool_handle() if device.type == "cuda" else None
+        if device.type == "cuda":
+            memory, stream = torch.cuda.graph_pool_handle(), torch.cuda.Stream()
+            for count in reversed(_ROW_COUNTS):  # the smaller then fit in the largest's memory
+                for layers in dict.fromkeys([None, lower_layers]):
+                    self._graphs[count, layers] = self._record(count, layers, memory, stream)
 
     def _run(self, tokens: list[list[int]], layers: int | None) -> Run:
         # Launches return at once, so the next batch is packed while the device works on this one.
-        for rows in _batches(tokens):
-            count = next(count for count in _ROW_COUNTS if count >= len(rows))
-            packed = np.zeros((3, count * ROW_TOKENS), np.int64)
-            indices, places = [], []
-            for row, texts in enumerate(rows):
-                at = row * ROW_TOKENS
-                for index in texts:
-                    place = np.arange(at, at + len(tokens[index]))
-                    packed[0, place], packed[1, place] = tokens[index], place - at
-                    packed[2, place] = index + 1
-                    indices.append(index)
-                    places.append(place)
-                    at += len(place)
-            batch = torch.from_numpy(packed).view(3, count, ROW_TOKENS).to(self.device)
-            kept = torch.from_numpy(np.concatenate(places)).to(self.device)
-            states = self._runner(batch, layers)(batch).flatten(0, 1)[kept].float()
-            yield indices, states, [len(place) for place in places]
+        for indices, starts in _batches(list(map(len, tokens))):
+            texts = [tokens[index] for index in indices]
+            lengths = list(map(len, texts))
+            count = next(count for count in _ROW_COUNTS if count * ROW_TOKENS > starts[-1])
+            places, firsts = spans(starts, lengths), np.repeat(starts, lengths)
+            packed = np.zeros((4, count * ROW_TOKENS), np.int32)
+            packed[0, places] = np.fromiter(chain.from_iterable(texts), np.int32, len(places))
+            packed[1, places], packed[2, places] = places - firsts, firsts + 1
+            packed[3, : len(places)] = places
+            batch = send(packed, self.device)
+            replay = self._graphs.get((count, layers))
+            states = replay(batch) if replay else self._forward(batch, layers)
+            yield indices, states[: len(places)].to(torch.float32, copy=True), lengths
 
     def _forward(self, batch: Tensor, layers: int | None) -> Tensor:
-        ids, positions, owners = batch
+        """Each place has a token, a position and an owner. The last row lists those to return."""
+        ids, positions, owners = batch[:3].view(3, -1, ROW_TOKENS)
         states: Tensor = self._model.embeddings(ids, torch.zeros_like(ids), positions)
         apart = (owners.unsqueeze(1) != owners.unsqueeze(2)).unsqueeze(1)
         mask = torch.zeros_like(apart, dtype=states.dtype).masked_fill_(apart, -torch.inf)
@@ -68,27 +74,19 @@ class PackedBert(Transformer):
             attended = scaled_dot_product_attention(split[0], split[1], split[2], mask)
             states = layer.attention.output(attended.transpose(1, 2).flatten(2), states)
             states = layer.output(gelu(layer.intermediate.dense(states)), states)
-        return states
+        return states.flatten(0, 1).index_select(0, batch[3])
 
-    def _runner(self, batch: Tensor, layers: int | None) -> Callable[[Tensor], Tensor]:
-        if self._memory is None:
-            return lambda batch: self._forward(batch, layers)
-        key = (batch.size(1), layers)
-        if key not in self._graphs:
-            self._graphs[key] = self._record(batch.clone(), layers)
-        return self._graphs[key]
-
-    def _record(self, inputs: Tensor, layers: int | None) -> Callable[[Tensor], Tensor]:
+    def _record(
+        self, count: int, layers: int | None, memory: Any, stream: torch.cuda.Stream
+    ) -> Callable[[Tensor], Tensor]:
         """The graphs share their memory, so copy a result out before the next replay."""
-        side = torch.cuda.Stream()
-        side.wait_stream(torch.cuda.current_stream())
-        with torch.cuda.stream(side):
-            for _ in range(_WARM_UP_RUNS):
-                self._forward(inputs, layers)
-        torch.cuda.current_stream().wait_stream(side)
+        inputs = torch.zeros(4, count * ROW_TOKENS, dtype=torch.int32, device=self.device)
+        stream.wait_stream(torch.cuda.current_stream())
         graph = torch.cuda.CUDAGraph()
-        with torch.cuda.graph(graph, pool=self._memory):
-            outputs = self._forward(inputs, layers)
+        with torch.cuda.stream(stream):
+            self._forward(inputs, layers)  # the libraries set themselves up outside the recording
+            with torch.cuda.graph(graph, pool=memory, stream=stream):
+                outputs = self._forward(inputs, layers)
 
         def replay(batch: Tensor) -> Tensor:
             inputs.copy_(batch)
@@ -98,24 +96,18 @@ class PackedBert(Transformer):
         return replay
 
 
-def _batches(tokens: list[list[int]]) -> Iterator[list[list[int]]]:
-    """Rows of text indices. Each row takes the longest texts that still fit."""
-    by_length: list[list[int]] = [[] for _ in range(ROW_TOKENS + 1)]
-    for index, text in enumerate(tokens):
-        by_length[len(text)].append(index)
-    rows: list[list[int]] = []
-    left = len(tokens)
-    while left:
-        rows.append([])
-        room = length = ROW_TOKENS
-        while length:
-            if by_length[length]:
-                rows[-1].append(by_length[length].pop())
-                room -= length
-                length = min(length, room)
-            else:
-                length -= 1
-        left -= len(rows[-1])
-        if len(rows) == _ROW_COUNTS[-1] or not left:
-            yield rows
-            rows = []
+def _batches(lengths: list[int]) -> Iterator[tuple[list[int], list[int]]]:
+    """Texts' indices, and where each starts. Each row takes the longest texts that still fit."""
+    waiting = sorted(range(len(lengths)), key=lengths.__getitem__)
+    sizes = sorted(lengths)
+    while waiting:
+        indices, starts = [], []
+        for at in range(0, _ROW_COUNTS[-1] * ROW_TOKENS, ROW_TOKENS):
+            end = at + ROW_TOKENS
+            while fitting := bisect_right(sizes, end - at):
+                indices.append(waiting.pop(fitting - 1))
+                starts.append(at)
+                at += sizes.pop(fitting - 1)
+            if not waiting:
+                break
+        yield indices, starts

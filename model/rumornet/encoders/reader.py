@@ -1,6 +1,6 @@
 """The reader: a small encoder, tuned to say what a post does and how a reply stands to it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -27,6 +27,9 @@ class Reader:
     idf: Floats
     word_weights: Floats
     """[2 * buckets + 1]: a second opinion on claims, from TF-IDF. The last is the bias."""
+
+    def to(self, device: torch.device) -> Reader:
+        return replace(self, heads=self.heads.to(device))
 
     def claims(self, vectors: Tensor, counts: WordCounts) -> Floats:
         """[texts, 3]: the encoder's log odds of a claim, TF-IDF's, and how much like a debunk."""

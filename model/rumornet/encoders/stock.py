@@ -6,6 +6,7 @@ from typing import Any
 import torch
 import transformers
 
+from rumornet.encoders.files import EncoderFiles
 from rumornet.encoders.transformer import Run, Transformer
 
 _PAD_STEP = 4
@@ -15,8 +16,10 @@ _TOKENS_PER_BATCH = {"cpu": 1024, "cuda": 32768}
 Weights = dict[str, torch.Tensor]
 
 
-def load_weights(name: str, tuned: Weights | None, dtype: torch.dtype, **config: int) -> Any:
-    model = transformers.AutoModel.from_pretrained(name, dtype=dtype, **config)
+def load_weights(
+    files: EncoderFiles, tuned: Weights | None, dtype: torch.dtype, **config: int
+) -> Any:
+    model = transformers.AutoModel.from_pretrained(files.folder, dtype=dtype, **config)
     own = model.state_dict()
     if any(key not in own or own[key].shape != value.shape for key, value in (tuned or {}).items()):
         raise ValueError("it is not the encoder that the reader was tuned from")
@@ -27,14 +30,13 @@ def load_weights(name: str, tuned: Weights | None, dtype: torch.dtype, **config:
 class StockTransformer(Transformer):
     def __init__(
         self,
-        name: str,
-        tokenizer: Any,
+        files: EncoderFiles,
         device: torch.device,
         dtype: torch.dtype,
         tuned: Weights | None = None,
     ) -> None:
-        config = transformers.AutoConfig.from_pretrained(name)
-        super().__init__(name, tokenizer, config.hidden_size, device)
+        config = transformers.AutoConfig.from_pretrained(files.folder)
+        super().__init__(files, config.hidden_size, device)
         self.backend = f"transformers, {str(dtype).removeprefix('torch.')}"
         self._dtype, self._tuned, self._layers = dtype, tuned, config.num_hidden_layers
         self._models: dict[int, torch.nn.Module] = {}
@@ -42,7 +44,7 @@ class StockTransformer(Transformer):
 
     def _model(self, layers: int) -> torch.nn.Module:
         if layers not in self._models:
-            model = load_weights(self.name, self._tuned, self._dtype, num_hidden_layers=layers)
+            model = load_weights(self.files, self._tuned, self._dtype, num_hidden_layers=layers)
             self._models[layers] = model.to(self.device).eval()
         return self._models[layers]
 

@@ -1,10 +1,13 @@
 """Rows computed from texts, kept while they are in use."""
 
 from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
+import numpy as np
 import torch
 from torch import Tensor
+
+from rumornet.encoders.device import send
 
 
 class TextCache:
@@ -31,12 +34,17 @@ class TextCache:
                 missing.append(text)
         if missing:
             computed = self._compute(missing)
-            self._rows[[self._claim_slot(text) for text in missing]] = computed
-        return self._rows[[self._slots[text] for text in texts]]
+            self._rows.index_copy_(
+                0, self._indices(map(self._claim_slot, missing)), computed.to(self._rows)
+            )
+        return self._rows.index_select(0, self._indices(map(self._slots.__getitem__, texts)))
 
     def clear(self) -> None:
         self._rows[: len(self._slots)] = 0
         self._slots.clear()
+
+    def _indices(self, slots: Iterable[int]) -> Tensor:
+        return send(np.fromiter(slots, np.int64), self._rows.device)
 
     def _claim_slot(self, text: str) -> int:
         full = len(self._slots) == len(self._rows)

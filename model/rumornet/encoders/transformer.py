@@ -3,17 +3,28 @@
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+import transformers
+from numpy.typing import NDArray
 from torch import Tensor
+
+from rumornet.encoders.device import send
+from rumornet.encoders.files import EncoderFiles
 
 Run = Iterator[tuple[list[int], Tensor, list[int]]]
 """Batch by batch: some texts' indices, their float32 [tokens, width] end to end, their lengths."""
 
-_PROBE = "A probe: its Tokens tell one tokenizer from another, naïve or not. 虚构"
+PROBES = (
+    "BREAKING: police say 2 people were hurt near the station, but won't confirm more. url",
+    "@user omg is this real?? i can't believe it... #news",
+    "The council published its report on Tuesday; most of the money (about $4m) went to schools!",
+)
+"""Made up. The 8-bit scales follow from them, so a change would move every score."""
+
+_TOKENIZER_PROBE = "A probe: its Tokens tell one tokenizer from another, naïve or not. 虚构"
 _SAMPLED_WEIGHTS = 1000
 
 
@@ -22,12 +33,11 @@ class Transformer(ABC):
 
     backend: str
 
-    def __init__(self, name: str, tokenizer: Any, width: int, device: torch.device) -> None:
-        # A folder is stored by its full path, so that a model opens from anywhere.
-        self.name = str(Path(name).resolve()) if Path(name).is_dir() else name
+    def __init__(self, files: EncoderFiles, width: int, device: torch.device) -> None:
+        self.files = files
         self.width = width
         self.device = device
-        self._tokenizer = tokenizer
+        self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(files.folder)
 
     @abstractmethod
     def _run(self, tokens: list[list[int]], layers: int | None) -> Run: ...
@@ -42,19 +52,21 @@ class Transformer(ABC):
     @torch.no_grad()
     def means(self, texts: Sequence[str], max_tokens: int, layers: int | None = None) -> Tensor:
         """[texts, width]: each text's mean token, after the first `layers` or all of them."""
-        order: list[int] = []
-        means = [torch.empty(0, self.width, device=self.device)]
+        if not texts:
+            return torch.empty(0, self.width, device=self.device)
+        order, means = [], []
         for indices, states, lengths in self._run(self._tokenize(texts, max_tokens), layers):
             order += indices
             means.append(mean_by_text(states, lengths))
-        return torch.cat(means)[np.argsort(order)]
+        return torch.cat(means).index_select(0, send(np.argsort(order), self.device))
 
     def fingerprint(self, model: Any) -> str:
         """Tells the weights in `model`, this tokenizer and this back end from any others.
 
         A sample of each tensor is enough. Its results would not do: their rounding can vary.
         """
-        digest = hashlib.sha256(f"{self.backend} {self._tokenize([_PROBE], 64)}".encode())
+        tokens = self._tokenize([_TOKENIZER_PROBE], 64)
+        digest = hashlib.sha256(f"{self.backend} {tokens}".encode())
         for values in model.state_dict().values():
             sample = values.flatten()[:: values.numel() // _SAMPLED_WEIGHTS + 1]
             digest.update(sample.float().cpu().numpy().tobytes())
@@ -63,13 +75,25 @@ class Transformer(ABC):
     def _tokenize(self, texts: Sequence[str], max_tokens: int) -> list[list[int]]:
         if not texts:
             return []
+        if backend := getattr(self._tokenizer, "backend_tokenizer", None):
+            # The same tokens, without the offsets and masks that take most of the wrapper's time.
+            backend.no_padding()
+            backend.enable_truncation(max_tokens, direction=self._tokenizer.truncation_side)
+            return [encoding.ids for encoding in backend.encode_batch_fast(list(texts))]
         encoded = self._tokenizer(list(texts), truncation=True, max_length=max_tokens)
         tokens: list[list[int]] = encoded["input_ids"]
         return tokens
 
 
+def spans(starts: Sequence[int], lengths: Sequence[int]) -> NDArray[np.int64]:
+    """Each start's run of consecutive numbers, end to end."""
+    ends = np.cumsum(lengths)
+    return np.arange(ends[-1]) + np.repeat(np.asarray(starts) + lengths - ends, lengths)
+
+
 def mean_by_text(states: Tensor, lengths: list[int]) -> Tensor:
     if states.is_cuda:  # one launch, not one for each text
-        return torch.segment_reduce(states, "mean", lengths=torch.tensor(lengths).to(states.device))
+        offsets = send(np.cumsum([0, *lengths]), states.device)
+        return torch.segment_reduce(states, "mean", offsets=offsets, unsafe=True)
     # In numpy, since torch's threads would then spin on the cores that encode the next batches.
     return torch.from_numpy(np.stack([text.numpy().mean(0) for text in states.split(lengths)]))

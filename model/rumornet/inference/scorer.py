@@ -11,7 +11,7 @@ from torch import Tensor
 
 from rumornet.bundle.weights import Model, load_model
 from rumornet.cascade.view import MAX_REPLY_TEXTS, CascadeView
-from rumornet.encoders.backends import choose_device
+from rumornet.encoders.device import choose_device, send
 from rumornet.encoders.encoder import Encoder
 from rumornet.encoders.spec import Precision
 from rumornet.encoders.text_cache import TextCache
@@ -62,7 +62,8 @@ class Scorer:
         self.manifest = model.manifest
         self.device = device
         self.encoder = encoder
-        self._lexicon, self._reader, self._normalize = model.lexicon, model.reader, model.normalize
+        self._lexicon, self._normalize = model.lexicon, model.normalize
+        self._reader = model.reader and model.reader.to(device)
         self._network = model.network.to(device).eval().requires_grad_(False)
         source_width, reply_width = self._network.source_width, self._network.reply_width
         self._sources = TextCache(self._read_sources, _CACHED_SOURCES, source_width, device)
@@ -157,21 +158,20 @@ class Scorer:
         return Weighed(views, graphs, sources, counts, said, opinions)
 
     def _read_sources(self, texts: list[str]) -> Tensor:
-        counts = WordCounts.of(texts)
         tokens = self.encoder.sources(texts)
-        sentences = self.encoder.sentences(texts).cpu().numpy()
-        claims = self.encoder.claims(texts)
-        scores = self._lexicon.scores(counts, meanings_of(tokens, claims), sentences)
-        scores = with_claims(scores, self._reader, claims, counts)
+        sentences, claims = self.encoder.sentences(texts), self.encoder.claims(texts)
+        counts = WordCounts.of(texts)  # while a GPU encodes
         frequencies = self._lexicon.frequencies(counts)
+        scores = self._lexicon.scores(counts, meanings_of(tokens, claims), sentences.cpu().numpy())
+        scores = with_claims(scores, self._reader, claims, counts)
         rows = torch.empty(len(texts), self._network.source_width, device=self.device)
-        by_length = sorted(range(len(texts)), key=lambda index: len(tokens[index]))
+        by_length = sorted(range(len(texts)), key=lambda index: tokens[index].size(0))
         size = _SOURCES_PER_PASS[self.device.type]
         for part in (by_length[at : at + size] for at in range(0, len(texts), size)):
             batch = batch_sources(
                 [tokens[index] for index in part], frequencies[part], scores[part]
             )
-            rows[part] = self._network.read_sources(batch.to(self.device))
+            rows[send(part, self.device)] = self._network.read_sources(batch.to(self.device))
         return rows
 
     def _read_replies(self, texts: list[str]) -> Tensor:

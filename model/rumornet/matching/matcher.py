@@ -7,6 +7,7 @@ from typing import NamedTuple
 import torch
 
 from rumornet.encoders.encoder import SentenceEncoder
+from rumornet.encoders.files import locate
 from rumornet.encoders.spec import DEFAULT_SENTENCE_ENCODER, Precision
 from rumornet.encoders.text_cache import TextCache
 from rumornet.matching.claim_index import LEAST_COSINE
@@ -30,8 +31,12 @@ class Question(NamedTuple):
 class ClaimMatcher:
     """Its encoder is fixed, whatever the model, since the weights were fitted with it."""
 
-    def __init__(self, device: torch.device, precision: Precision) -> None:
-        encoder = SentenceEncoder(DEFAULT_SENTENCE_ENCODER, device, precision)
+    def __init__(
+        self, device: torch.device, precision: Precision, encoder: SentenceEncoder | None = None
+    ) -> None:
+        """`encoder` is one that is already loaded. It is used only if it is the right one."""
+        if not encoder or encoder.transformer.files != locate(DEFAULT_SENTENCE_ENCODER):
+            encoder = SentenceEncoder(DEFAULT_SENTENCE_ENCODER, device, precision)
         self._vectors = TextCache(encoder, _CACHED_TEXTS, encoder.transformer.width, device)
 
     def forget_texts(self) -> None:

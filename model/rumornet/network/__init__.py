@@ -3,5 +3,5 @@
 import warnings
 
 # torch-geometric triggers these, and users can do nothing about them.
-warnings.filterwarnings("ignore", "`torch.jit.script` is deprecated")
+warnings.filterwarnings("ignore", "`torch.jit.script` is (deprecated|not supported)")
 warnings.filterwarnings("ignore", "Sparse (CSR tensor support is in beta|invariant checks are)")

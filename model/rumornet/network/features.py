@@ -10,10 +10,10 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
 from rumornet.cascade.forest import Forest
 from rumornet.cascade.view import KINDS, CascadeView
+from rumornet.encoders.device import send
 from rumornet.encoders.reader import Reader
 from rumornet.encoders.transformer import mean_by_text
 from rumornet.network.inputs import GraphBatch, SourceBatch
@@ -167,7 +167,7 @@ def batch_graphs(graphs: Sequence[Graph], reply_scores: Floats) -> tuple[GraphBa
 
 
 def mean_tokens(tokens: Sequence[Tensor]) -> Floats:
-    lengths = [len(states) for states in tokens]
+    lengths = [states.size(0) for states in tokens]
     return mean_by_text(torch.cat(list(tokens)).float(), lengths).cpu().numpy()
 
 
@@ -189,9 +189,15 @@ def with_stances(vectors: Tensor, reader: Reader | None) -> Tensor:
 
 
 def batch_sources(tokens: Sequence[Tensor], frequencies: Floats, lexical: Floats) -> SourceBatch:
+    lengths = np.array([states.size(0) for states in tokens])
+    real = np.arange(lengths.max()) < lengths[:, None]
+    joined = torch.cat(list(tokens)).float()
+    # One copy, where pad_sequence would launch one for each text.
+    padded = joined.new_zeros(real.size, joined.size(1))
+    padded.index_copy_(0, send(np.flatnonzero(real), joined.device), joined)
     return SourceBatch(
-        tokens=pad_sequence(list(tokens), batch_first=True).float(),
-        lengths=torch.tensor([len(states) for states in tokens]),
+        tokens=padded.unflatten(0, real.shape),
+        lengths=torch.from_numpy(lengths),
         frequencies=torch.from_numpy(frequencies),
         lexical=torch.from_numpy(lexical),
     )

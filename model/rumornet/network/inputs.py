@@ -6,6 +6,8 @@ from typing import Self
 import torch
 from torch import Tensor
 
+from rumornet.encoders.device import send
+
 NODE_FEATURES = 13
 SUMMARY_FEATURES = 22
 
@@ -13,7 +15,7 @@ SUMMARY_FEATURES = 22
 @dataclass(frozen=True)
 class _Tensors:
     def to(self, device: torch.device) -> Self:
-        return replace(self, **{f.name: getattr(self, f.name).to(device) for f in fields(self)})
+        return replace(self, **{f.name: send(getattr(self, f.name), device) for f in fields(self)})
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 
+from rumornet.encoders.files import locate
 from rumornet.encoders.reader import Reader
 from rumornet.progress import progress
 from rumornet.text.lexicon import Floats, WordCounts, inverse_frequencies
@@ -32,8 +33,9 @@ _WORD_STRENGTH = 4.0
 def tune_reader(lessons: Sequence[Lesson], encoder: str, device: torch.device, seed: int) -> Reader:
     torch.manual_seed(seed)
     random = np.random.default_rng(seed)
-    tokenizer: Any = transformers.AutoTokenizer.from_pretrained(encoder)
-    model = transformers.AutoModel.from_pretrained(encoder).to(device).eval()  # no dropout
+    folder = locate(encoder).folder
+    tokenizer: Any = transformers.AutoTokenizer.from_pretrained(folder)
+    model = transformers.AutoModel.from_pretrained(folder).to(device).eval()  # no dropout
     model.requires_grad_(False).encoder.layer[_FROZEN_LAYERS:].requires_grad_()
     tuned = {name: value for name, value in model.named_parameters() if value.requires_grad}
     heads = nn.Linear(model.config.hidden_size, len(_ANSWERS)).to(device)

@@ -13,6 +13,7 @@ from rumornet.cascade.forest import Forest
 from rumornet.cascade.graph import Cascade
 from rumornet.cascade.post import Post
 from rumornet.cascade.view import CascadeView
+from rumornet.encoders.encoder import Encoder
 from rumornet.inference.attribution import Attribution
 from rumornet.inference.judgement import Judgement
 from rumornet.inference.scorer import Scorer
@@ -41,7 +42,9 @@ class Judge:
 
     @cached_property
     def _matcher(self) -> ClaimMatcher:
-        return ClaimMatcher(self.scorer.device, self._precision)
+        encoder = self.scorer.encoder
+        loaded = encoder.sentence_encoder if isinstance(encoder, Encoder) else None
+        return ClaimMatcher(self.scorer.device, self._precision, loaded)
 
     def __call__(self, requests: Sequence[ScoreRequest]) -> list[Scored]:
         """A batch that fails is split. A cascade that fails alone, twice, gets an abstention."""

@@ -100,7 +100,7 @@ def _judge(scoring: Scoring) -> Judge:
     from rumorwatch.scoring.judge import Judge
 
     judge = Judge.load(scoring)
-    if judge.scorer.encoder.backend == "int8":  # which has its own threads
+    if judge.scorer.encoder.backend.startswith("int8"):  # which has its own threads
         # Each of torch's steps waits for its slowest thread, and the event loop needs a core too.
         torch.set_num_threads(max(torch.get_num_threads() - 1, 1))
     return judge
