@@ -11,6 +11,7 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import cache
+from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
     from rumorwatch.scoring.judge import Judge
 
 _answers = msgspec.msgpack.Decoder(list[Scored])
+_RELAY_EVERY_S = 0.5
+_LONGEST_LINE = 900
 
 log = logging.getLogger(__name__)
 
@@ -31,13 +34,18 @@ class ScorerProcess:
     def __init__(self, scoring: Scoring) -> None:
         self._scoring = scoring
         self._pool: ProcessPoolExecutor | None = None
+        self._lines, self._childs_end = multiprocessing.Pipe(duplex=False)
         self.model = ("", "", "")
         """Its version, its device and its back end."""
         self.gpu_bytes = 0
 
-    async def warm_up(self) -> str:
-        """Load the model and run it once. Returns the kind of device that it is on."""
-        version, device, backend, self.gpu_bytes = await self._call(_warm_up)
+    async def warm_up(self, beat: Callable[[], None] = lambda: None) -> str:
+        """Load the model and run it once. Returns the kind of device that it is on.
+
+        `beat` is called at each sign of progress, such as more of a download, and never afterwards.
+        """
+        beat()
+        version, device, backend, self.gpu_bytes = await self._call(_warm_up, beat=beat)
         log.info("Model %s is on %s (%s)", version, device, backend)
         self.model = (version, device, backend)
         return device
@@ -71,13 +79,45 @@ class ScorerProcess:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
 
-    async def _call[Result](self, function: Callable[..., Result], *arguments: Any) -> Result:
-        self._pool = self._pool or _new_pool()
-        return await asyncio.wrap_future(self._pool.submit(function, self._scoring, *arguments))
+    async def _call[Result](
+        self,
+        function: Callable[..., Result],
+        *arguments: Any,
+        beat: Callable[[], None] = lambda: None,
+    ) -> Result:
+        self._pool = self._pool or ProcessPoolExecutor(
+            1, multiprocessing.get_context("spawn"), _start_child, (self._childs_end,)
+        )
+        call = asyncio.wrap_future(self._pool.submit(function, self._scoring, *arguments))
+        try:
+            while not call.done():
+                await asyncio.wait([call], timeout=_RELAY_EVERY_S)
+                while self._lines.poll():
+                    name, level, message = self._lines.recv()
+                    logging.getLogger(name).log(level, "%s", message)
+                    beat()
+            return call.result()
+        finally:
+            call.cancel()
 
 
-def _new_pool() -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _follow_parent)
+class _Relay(logging.Handler):
+    """The child's lines go into the parent's log, in its format."""
+
+    def __init__(self, parent: Connection) -> None:
+        super().__init__()
+        self._parent = parent
+
+    def emit(self, record: logging.LogRecord) -> None:
+        # A short write is whole or absent, even if the child is killed.
+        self._parent.send((record.name, record.levelno, record.getMessage()[:_LONGEST_LINE]))
+
+
+def _start_child(parent: Connection) -> None:
+    _follow_parent()
+    for name in ("rumornet", "rumorwatch"):
+        logging.getLogger(name).addHandler(_Relay(parent))
+        logging.getLogger(name).setLevel(logging.INFO)
 
 
 def _follow_parent() -> None:
