@@ -109,7 +109,7 @@ def with_claims(requests):
     for at in range(0, len(requests), _CHECKED_EVERY):
         text = requests[at].view.source_text.partition(" ")[2]
         claim = Claim(text, Finding("match", str(at), "false", None))
-        requests[at] = msgspec.structs.replace(requests[at], claims=[claim])
+        requests[at] = msgspec.structs.replace(requests[at], claims=[claim], claim_count=1)
     return requests
 
 
@@ -175,7 +175,7 @@ def main():
     kind = choose_device(arguments.device).type
     sizes, peers = _LOOKS_BY_BATCH[kind], _PEERS if kind == "cuda" else {"eager": None}
     most = max(sizes.values())
-    cascades = rig.up_to((posts for posts in rig.firehose() if len(posts) >= 5), 10 * most)
+    cascades = rig.up_to((posts for posts in rig.firehose() if len(posts) >= 5), 15 * most)
     print(torch.cuda.get_device_name() if kind == "cuda" else "CPU", "torch", torch.__version__)
     with tempfile.TemporaryDirectory() as temporary:
         folder = random_model(Path(temporary), cascades)

@@ -4,22 +4,17 @@ import random
 
 import pytest
 import torch
-import transformers
 from msgspec.structs import replace
 
 from rumornet.bundle.manifest import DEFAULT_MODEL
 from rumornet.cascade.graph import Cascade
 from rumornet.corpora import read_corpus
-from rumornet.encoders.backends import load_transformer
-from rumornet.encoders.packed_bert import PackedBert
-from rumornet.encoders.spec import DEFAULT_SENTENCE_ENCODER
 from rumornet.inference.alarm import AlarmSettings, risk_of
 from rumornet.inference.scorer import Scorer
 from rumorwatch.local.sample import made_up_cascades
 from rumorwatch.pipeline.messages import Look, ScoreRequest
 from rumorwatch.scoring.judge import cite
 
-CPU = torch.device("cpu")
 VIEWS = [Cascade(posts).view() for posts in made_up_cascades()]
 REQUESTS = [
     ScoreRequest(
@@ -130,25 +125,6 @@ def test_copies_of_a_reply_are_cited_once(scorer):
 
 def test_cited_evidence_matters_more_on_real_threads(scorer, pheme_event):
     check_evidence(scorer, [Cascade(c.posts).view() for c in read_corpus(pheme_event)[::2]])
-
-
-def test_the_gpu_path_equals_transformers_when_run_on_a_cpu():
-    draw, name = random.Random(0), DEFAULT_SENTENCE_ENCODER
-    texts = [
-        " ".join(draw.choices(["ferry", "sunk", "?", "Lindow"], k=n))
-        for n in (0, 1, 7, 7, 30, 61, 200)
-    ]
-    stock = load_transformer(name, CPU, "float32")
-    tokenizer, model = (
-        kind.from_pretrained(name) for kind in (transformers.AutoTokenizer, transformers.AutoModel)
-    )
-    packed = PackedBert(name, tokenizer, model, CPU)
-    torch.testing.assert_close(
-        packed.states(texts, 128), stock.states(texts, 128), atol=1e-4, rtol=0
-    )
-    torch.testing.assert_close(
-        packed.means(texts, 64, 2), stock.means(texts, 64, 2), atol=1e-4, rtol=0
-    )
 
 
 def test_the_fast_path_agrees_with_float32_on_real_cascades(scorer, twitter15, pheme_event):

@@ -9,7 +9,7 @@ from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from huggingface_hub import constants, hf_hub_download, model_info
+from huggingface_hub import HfApi, constants, hf_hub_download
 from huggingface_hub.errors import (
     OfflineModeIsEnabled,
     RepositoryNotFoundError,
@@ -57,7 +57,7 @@ def download(name: str, revisions: Sequence[str], choose: Choose) -> Path:
 def _fetch(name: str, revisions: Sequence[str], choose: Choose) -> Path:
     revision, *others = revisions
     try:
-        listed = model_info(name, revision=revision).siblings or []
+        listed = HfApi().model_info(name, revision=revision).siblings or []
     except RevisionNotFoundError:
         if not others:
             raise
