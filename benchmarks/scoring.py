@@ -135,6 +135,7 @@ def race(title, looks, runs, turns):
         run()
     gc.freeze()  # as a worker does
     seconds = np.array([[run() for run in runs] for _ in range(turns)])
+    gc.unfreeze()
     ratios = seconds[:, 1:].min(1) / seconds[:, 0]
     spread = f"{np.median(ratios):.2f}x ({ratios.min():.2f} to {ratios.max():.2f})"
     rig.show(*title, *(looks / np.median(seconds, 0)).tolist(), spread)

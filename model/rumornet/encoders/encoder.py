@@ -42,10 +42,10 @@ class Encoder:
         pins, lower_layers = spec.pins, None if reader else spec.reply_layers
         self._transformer = load_transformer(spec.name, device, precision, None, pins, lower_layers)
         self.sentence_encoder = SentenceEncoder(spec.sentences, device, precision, pins)
-        self._tuned = reader and load_transformer(
-            reader.encoder, device, precision, reader.layers, pins
+        self._tuned_layers = layers = reader.layers if reader else None
+        self._tuned = (
+            load_transformer(reader.encoder, device, precision, layers, pins) if reader else None
         )
-        self._tuned_layers = reader.layers if reader else None
         self.width = self._transformer.width
         self.sentence_width = self.sentence_encoder.transformer.width
         parts = [self._transformer, self.sentence_encoder.transformer, *filter(None, [self._tuned])]

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from huggingface_hub import try_to_load_from_cache
 from huggingface_hub.errors import HFValidationError
-from huggingface_hub.utils import validate_repo_id
 
 from rumornet.encoders.download import MAIN, download
 from rumornet.encoders.spec import DEFAULT_PINS, Pin
@@ -33,6 +32,9 @@ def locate(name: str, pins: Sequence[Pin] = ()) -> EncoderFiles:
     """If one of `pins` has this name, any other files are refused."""
     try:
         return _locate(name, next((pin for pin in pins if pin.name == name), None))
+    except HFValidationError as error:
+        cause = "it is neither a folder nor a name on the hub"
+        raise ModelError(f"cannot load the encoder {name}: {cause}") from error
     except OSError as error:
         raise ModelError(f"cannot read the encoder {name}: {error}") from error
 
@@ -42,12 +44,6 @@ def _locate(name: str, pin: Pin | None) -> EncoderFiles:
         # A folder is stored by its full path, so that a model opens from anywhere.
         folder = Path(name).resolve()
         return _verified(folder, Pin(str(folder), None, _checksums(folder)), pin)
-    try:
-        validate_repo_id(name)
-    except HFValidationError:
-        raise ModelError(
-            f"cannot load the encoder {name}: it is neither a folder nor a name on the hub"
-        ) from None
     pin = pin or next((pin for pin in DEFAULT_PINS if pin.name == name), None)
     # Most commits change only a model's card, so a later one may well have the same files.
     revisions = [pin.revision, MAIN] if pin and pin.revision else [MAIN]

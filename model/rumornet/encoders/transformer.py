@@ -88,7 +88,7 @@ class Transformer(ABC):
 def spans(starts: Sequence[int], lengths: Sequence[int]) -> NDArray[np.int64]:
     """Each start's run of consecutive numbers, end to end."""
     ends = np.cumsum(lengths)
-    return np.arange(ends[-1]) + np.repeat(np.asarray(starts) + lengths - ends, lengths)
+    return np.arange(ends[-1]) + np.repeat(np.add(starts, lengths) - ends, lengths)
 
 
 def mean_by_text(states: Tensor, lengths: list[int]) -> Tensor:

@@ -86,4 +86,4 @@ def _scramble(blocks: Hashes) -> Hashes:
 
 
 def _rotate(values: Hashes, bits: int) -> Hashes:
-    return values << bits | values >> 32 - bits
+    return (values << bits | values >> (32 - bits)).view(np.uint32)

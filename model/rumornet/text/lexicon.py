@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.preprocessing import normalize
+from sklearn.utils.sparsefuncs_fast import inplace_csr_row_normalize_l2
 
 from rumornet.text.hashing import letter_counts, word_counts
 
@@ -83,7 +83,8 @@ def as_stored(values: Floats) -> Floats:
 def tf_idf(counts: sparse.csr_matrix, idf: Floats) -> sparse.csr_matrix:
     weighted = counts.copy()
     weighted.data = (1 + np.log(counts.data)) * idf[counts.indices]
-    return normalize(weighted, copy=False)
+    inplace_csr_row_normalize_l2(weighted)  # `normalize` spends longer checking its input
+    return weighted
 
 
 @dataclass(frozen=True)

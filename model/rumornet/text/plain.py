@@ -40,12 +40,24 @@ def plain(text: str) -> str:
     if not text.isascii():
         text = _PICTURES.sub(" ", _INVISIBLE.sub("", text).translate(_PLAIN_FORMS))
         text = _STRAY_MARKS.sub("", unicodedata.normalize("NFKC", text))
-    text = _MENTIONS.sub(" ", _LINK.sub(" ", text))
+    text = _LINK.sub(" ", text) if _may_link(text) else text
+    text = _MENTIONS.sub(" ", text) if "@" in text else text
     return " ".join(_ORNAMENTS.sub(" ", text).split())
 
 
 @lru_cache(maxsize=2**14)
 def typography(text: str) -> tuple[float, ...]:
     """What `plain` drops: whether there are links, mentions, emoji, hashtags and an ellipsis."""
-    found = (pattern.search(text) for pattern in (_LINK, _MENTIONS, _PICTURES))
-    return tuple(map(float, (*map(bool, found), "#" in text, "..." in text or "\u2026" in text)))
+    found = (
+        _may_link(text) and _LINK.search(text),
+        "@" in text and _MENTIONS.search(text),
+        not text.isascii() and _PICTURES.search(text),
+        "#" in text,
+        "..." in text or "\u2026" in text,
+    )
+    return tuple(float(bool(sign)) for sign in found)
+
+
+def _may_link(text: str) -> bool:
+    """Far quicker than the pattern, which tries every word as a domain."""
+    return "/" in text or "URL" in text
