@@ -37,7 +37,7 @@ from rumorwatch.settings import Rules, Scoring
 from rumorwatch.stories.fact_check import Claim, Finding
 
 _PEERS = {"eager": None, "compiled": "default", "compiled, CUDA graphs": CUDA_GRAPHS}
-_LOOKS_BY_BATCH = {"cuda": {1024: 8192, 32: 1024, 1: 64}, "cpu": {128: 256, 1: 16}}
+_LOOKS_BY_BATCH = {"cuda": {1024: 8192, 32: 1024, 1: 64}, "cpu": {32: 32, 1: 8}}
 _FLAGGED_SHARE = 0.05
 _CHECKED_EVERY = 10
 
@@ -91,6 +91,7 @@ def random_model(folder, cascades):
     tokenizer = transformers.BertTokenizer(vocab={token: n for n, token in enumerate(tokens)})
     small = {"hidden_size": 384, "num_hidden_layers": 6, "intermediate_size": 1536}
     torch.manual_seed(0)
+    transformers.logging.disable_progress_bar()
     names = {"name": str(folder / "large"), "sentences": str(folder / "small")}
     for name, shape in zip(names.values(), ({}, small), strict=True):
         transformers.BertModel(transformers.BertConfig(**shape)).save_pretrained(name)
@@ -171,7 +172,7 @@ def alarm_for(scorer, views):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="auto")
-    parser.add_argument("--turns", type=int, default=7)
+    parser.add_argument("--turns", type=int, default=5)
     arguments = parser.parse_args()
     kind = choose_device(arguments.device).type
     sizes, peers = _LOOKS_BY_BATCH[kind], _PEERS if kind == "cuda" else {"eager": None}

@@ -23,6 +23,8 @@ class SortedBatches(StockTransformer):
 
     def _model(self, layers):
         if self.mode and layers not in self._models:
+            # The encoders share their code, and past this limit it would quietly run uncompiled.
+            torch._dynamo.config.recompile_limit = 64
             model = super()._model(layers)
             self._models[layers] = torch.compile(model, dynamic=True, mode=self.mode)
         return super()._model(layers)
