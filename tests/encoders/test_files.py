@@ -78,6 +78,22 @@ def test_a_part_of_an_encoder_in_the_cache_is_completed(hub, lost):
     assert locate(NAME) == whole
 
 
+def test_a_damaged_cache_is_refused_without_the_hub(hub):
+    trained = locate(NAME)
+    (trained.folder / "model.safetensors").write_text("cut short")
+    hub.asked.clear()
+    with pytest.raises(ModelError, match=r"differs in model\.safetensors$"):
+        locate(NAME, [trained.pin])
+    assert not hub.asked
+
+
+def test_a_model_trained_beside_fewer_cached_files_loads_elsewhere(hub):
+    (locate(NAME).folder / "tokenizer_config.json").unlink()
+    trained = locate(NAME)
+    empty_cache()
+    assert locate(NAME, [trained.pin]) == trained
+
+
 def test_a_pin_keeps_its_weights_when_main_moves(hub, tmp_path):
     trained = locate(NAME)
     hub.commit(save_tiny(tmp_path / "later", seed=1))

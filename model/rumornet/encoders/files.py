@@ -48,14 +48,18 @@ def _locate(name: str, pin: Pin | None) -> EncoderFiles:
     # Most commits change only a model's card, so a later one may well have the same files.
     revisions = [pin.revision, MAIN] if pin and pin.revision else [MAIN]
     for revision in revisions:
-        if (cached := _cached(name, revision)) and not _differing(_checksums(cached), pin):
-            return EncoderFiles(cached, pin or Pin(name, cached.name, _checksums(cached)))
+        if cached := _cached(name, revision):
+            found = Pin(name, cached.name, _checksums(cached))
+            # No download would mend the pinned commit's files, if they are all here.
+            settled = pin and revision == pin.revision and pin.files.keys() <= found.files.keys()
+            if settled or not _differing(found, pin):
+                return _verified(cached, found, pin)
     folder = download(name, revisions, _needed)
     return _verified(folder, Pin(name, folder.name, _checksums(folder)), pin)
 
 
 def _verified(folder: Path, found: Pin, pin: Pin | None) -> EncoderFiles:
-    if differing := _differing(found.files, pin):
+    if differing := _differing(found, pin):
         raise ModelError(
             f"{found.name} is not the encoder that the model was trained with: "
             f"{folder} differs in {', '.join(differing)}"
@@ -63,8 +67,12 @@ def _verified(folder: Path, found: Pin, pin: Pin | None) -> EncoderFiles:
     return EncoderFiles(folder, pin or found)
 
 
-def _differing(found: dict[str, str], pin: Pin | None) -> list[str]:
-    return sorted({name for name, _ in found.items() ^ pin.files.items()}) if pin else []
+def _differing(found: Pin, pin: Pin | None) -> list[str]:
+    """A file that is new counts only in a folder: a cache holds more or fewer of a commit's."""
+    if pin is None:
+        return []
+    names = pin.files if found.revision else pin.files | found.files
+    return [name for name in names if found.files.get(name) != pin.files.get(name)]
 
 
 def _cached(name: str, revision: str) -> Path | None:
@@ -73,7 +81,7 @@ def _cached(name: str, revision: str) -> Path | None:
     if not isinstance(config, str):
         return None
     folder = Path(config).parent
-    names = _needed(path.name for path in folder.iterdir() if path.is_file())
+    names = _needed_in(folder)
     has_weights = any(kind.fullmatch(names[-1]) for kind in _WEIGHTS) and "-of-" not in names[-1]
     return folder if has_weights and any(map(_VOCABULARY.fullmatch, names)) else None
 
@@ -86,8 +94,12 @@ def _needed(names: Iterable[str]) -> list[str]:
     return small + next(filter(None, weights), [])
 
 
+def _needed_in(folder: Path) -> list[str]:
+    return _needed(path.name for path in folder.iterdir() if path.is_file())
+
+
 def _checksums(folder: Path) -> dict[str, str]:
-    names = _needed(path.name for path in folder.iterdir() if path.is_file())
+    names = _needed_in(folder)
     return {name: _checksum(folder / name, (folder / name).stat().st_ctime_ns) for name in names}
 
 
