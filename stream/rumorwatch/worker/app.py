@@ -44,6 +44,7 @@ _DRAIN_S = 6.0
 _PROBE_EVERY_S = 1.0
 _UNREADY_AFTER_S = 5.0
 _REACHING = "reaching Kafka"
+_LOADING = "loading the model"
 _JOINING = "joining the consumer group"
 
 log = logging.getLogger(__name__)
@@ -160,7 +161,9 @@ class Worker:
         context = Context(app, broker, topics, partitions[topics.mail], self._pulses)
         # A damaged model is refused before this worker takes any partition from another.
         if settings.role != "graph":
-            self._readers.append(ScoreReader(context, scorer, await scorer.warm_up()))
+            device = await scorer.warm_up(lambda: self._pulses.beat(_LOADING))
+            self._pulses.rest(_LOADING)
+            self._readers.append(ScoreReader(context, scorer, device))
         services: list[faust.Service] = []
         if settings.role != "score":
             # Faust's own check for stalls only logs, and can crash on a partition that is seeking.
