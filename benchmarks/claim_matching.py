@@ -19,7 +19,6 @@ from rumornet.corpora.posts import ORDINARY_SETS, read_set
 from rumornet.matching.claim_index import ClaimIndex
 from rumornet.matching.vectors import packed
 from rumornet.text.plain import plain
-from rumornet.text.stances import ROLES
 from tests.made_up_claims import DEBUNKS, HOAXES, ORDINARY
 from tests.matching.look_alikes import read_cases
 
@@ -29,8 +28,7 @@ LIVE_SOURCES = 100_000
 
 def debunk_chances(texts):
     model, encodings = data.bundled()
-    logits = model.reader._logits(encodings.claims([plain(text) for text in texts]))
-    return logits[:, : len(ROLES)].softmax(1)[:, ROLES.index("debunk")].tolist()
+    return model.reader.debunk_chances(encodings.claims([plain(text) for text in texts]))
 
 
 def matches_of(index, posts, reader=True):

@@ -191,7 +191,7 @@ def main():
         judges = [Judge(s, Scoring()) for s in with_peers(fast, folder, alarm, peers.values())]
         rig.show("Looks a second", "Batch", "ours", *peers, "ratio to the fastest")
         small = fast.manifest.encoder.sentences
-        with mock.patch("rumornet.matching.matcher.DEFAULT_SENTENCE_ENCODER", small):
+        with mock.patch("rumorwatch.scoring.judge.DEFAULT_SENTENCE_ENCODER", small):
             for size, looks in sizes.items():
                 races(judges, requests[:looks], size, arguments.turns)
     sys.exit(not sound)

@@ -39,6 +39,10 @@ class Reader:
         columns = [claim - torch.logaddexp(ordinary, debunk), by_words, debunking]
         return np.column_stack([np.asarray(column) for column in columns]).astype(np.float32)
 
+    def debunk_chances(self, vectors: Tensor) -> list[float]:
+        roles = self._logits(vectors)[:, : len(ROLES)].softmax(1)
+        return roles[:, ROLES.index("debunk")].tolist()
+
     def stances(self, vectors: Tensor) -> Tensor:
         """Each reply's chance of each stance."""
         return self._logits(vectors)[:, len(ROLES) :].softmax(1)

@@ -62,6 +62,8 @@ class Scorer:
         self.manifest = model.manifest
         self.device = device
         self.encoder = encoder
+        self.on_sources_read: Callable[[list[str], Tensor, list[float]], None] | None = None
+        """Is given new sources, normalised, with their sentence vectors and debunk chances."""
         self._lexicon, self._normalize = model.lexicon, model.normalize
         self._reader = model.reader and model.reader.to(device)
         self._network = model.network.to(device).eval().requires_grad_(False)
@@ -105,12 +107,19 @@ class Scorer:
     def abstention(self, reason: AbstainReason) -> Judgement:
         return self._judgement(None, reason)
 
+    def debunk_chances(self, plain_texts: list[str]) -> list[float]:
+        """By the reader. All 0 in a model without one."""
+        return self._debunk_chances(self.encoder.claims(plain_texts))
+
     def forget_texts(self) -> None:
         """Empty every cache that holds a text, or anything that was computed from one."""
         for cache in (self._sources, self._replies, self._attributor):
             cache.clear()
         for function in (plain, typography, format_1.normalize, reason_to_abstain):
             function.cache_clear()
+
+    def _debunk_chances(self, claims: Tensor) -> list[float]:
+        return self._reader.debunk_chances(claims) if self._reader else [0.0] * len(claims)
 
     def _judgement(
         self, probabilities: dict[str, float] | None, reason: AbstainReason | None = None
@@ -164,6 +173,8 @@ class Scorer:
         frequencies = self._lexicon.frequencies(counts)
         scores = self._lexicon.scores(counts, meanings_of(tokens, claims), sentences.cpu().numpy())
         scores = with_claims(scores, self._reader, claims, counts)
+        if self.on_sources_read:
+            self.on_sources_read(texts, sentences, self._debunk_chances(claims))
         rows = torch.empty(len(texts), self._network.source_width, device=self.device)
         by_length = sorted(range(len(texts)), key=lambda index: tokens[index].size(0))
         size = _SOURCES_PER_PASS[self.device.type]

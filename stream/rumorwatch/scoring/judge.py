@@ -1,28 +1,26 @@
-"""Scoring requests in, answers out: the model, matches to checked claims, and the evidence."""
+"""Scoring requests in, answers out: the model's judgement, its evidence, and what the source means."""
 
 import heapq
 import logging
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property
 
 import torch
-from msgspec.structs import replace
 
 from rumornet.cascade.forest import Forest
 from rumornet.cascade.graph import Cascade
 from rumornet.cascade.post import Post
 from rumornet.cascade.view import CascadeView
-from rumornet.encoders.encoder import Encoder
+from rumornet.encoders.encoder import Encoder, SentenceEncoder
+from rumornet.encoders.files import locate
+from rumornet.encoders.spec import DEFAULT_SENTENCE_ENCODER
 from rumornet.inference.attribution import Attribution
 from rumornet.inference.judgement import Judgement
 from rumornet.inference.scorer import Scorer
-from rumornet.matching.matcher import ClaimMatcher, Question
-from rumorwatch.pipeline.budget import set_batch_bar
 from rumorwatch.pipeline.evidence import CitedReply, Dispute, Evidence, Span, Spread
-from rumorwatch.pipeline.messages import Look, Scored, ScoreRequest
+from rumorwatch.pipeline.messages import Answer, EncodeRequest, Look, Request, Scored, ScoreRequest
+from rumorwatch.scoring.meanings import Meanings
 from rumorwatch.settings import Scoring
-from rumorwatch.stories.fact_check import Claim, Finding
 
 _CITED = 3
 _MIN_AGE_MS = 1000
@@ -33,20 +31,26 @@ log = logging.getLogger(__name__)
 class Judge:
     def __init__(self, scorer: Scorer, scoring: Scoring) -> None:
         self.scorer = scorer
-        self._precision = scoring.precision
+        encoder = scorer.encoder
+        sentences = encoder.sentence_encoder if isinstance(encoder, Encoder) else None
+        shared = sentences and sentences.transformer.files == locate(DEFAULT_SENTENCE_ENCODER)
+        if not (sentences and shared):
+            sentences = SentenceEncoder(DEFAULT_SENTENCE_ENCODER, scorer.device, scoring.precision)
+        self._meanings = Meanings(sentences, scorer.debunk_chances)
+        if shared and scorer.manifest.format_version > 1:  # format 1 reads texts another way
+            scorer.on_sources_read = self._meanings.keep
 
     @classmethod
     def load(cls, scoring: Scoring) -> Judge:
         scorer = Scorer.load(scoring.model, scoring.device, scoring.alarm, scoring.precision)
         return cls(scorer, scoring)
 
-    @cached_property
-    def _matcher(self) -> ClaimMatcher:
-        encoder = self.scorer.encoder
-        loaded = encoder.sentence_encoder if isinstance(encoder, Encoder) else None
-        return ClaimMatcher(self.scorer.device, self._precision, loaded)
+    def __call__(self, requests: Sequence[Request]) -> list[Answer]:
+        looks = [request for request in requests if isinstance(request, ScoreRequest)]
+        claims = [request for request in requests if isinstance(request, EncodeRequest)]
+        return [*(self._judge(looks) if looks else ()), *self._meanings.of_claims(claims)]
 
-    def __call__(self, requests: Sequence[ScoreRequest]) -> list[Scored]:
+    def _judge(self, requests: Sequence[ScoreRequest]) -> list[Scored]:
         """A batch that fails is split. A cascade that fails alone, twice, gets an abstention."""
         for _ in range(2 if len(requests) == 1 else 1):
             try:
@@ -56,7 +60,7 @@ class Judge:
             torch.cuda.empty_cache()
         if len(requests) > 1:
             half = len(requests) // 2
-            return self(requests[:half]) + self(requests[half:])
+            return self._judge(requests[:half]) + self._judge(requests[half:])
         self.warm_up()  # if this fails too, the fault is the scorer's, and must end it
         log.warning("The model failed on cascade %r with %s", requests[0].look.cascade_id, cause)
         return [self.give_up(requests[0])]
@@ -64,69 +68,37 @@ class Judge:
     def give_up(self, request: ScoreRequest) -> Scored:
         """With the evidence that needs no model, for a flag or a check that stays."""
         evidence = cite(request, None, Forest([request.view]).levels()[0] if request.view else [0])
-        return Scored(request.look, self.scorer.abstention("model_error"), request.direct, evidence)
+        return Scored(request.look, self.scorer.abstention("model_error"), evidence=evidence)
 
     def warm_up(self) -> None:
         """Run every part on texts that no cache holds."""
         text = "The made-up ferry has sunk"
         cascade = Cascade([Post("1", 0, text=text), Post("2", 1, "reply", "1", "Has it?")])
         look = Look("1", 1, "final", None, 2, None, 0, 0)
-        claim = Claim(text, Finding("match", "", "false", None))
         self.scorer.encoder.sources([text])
-        self._answer([ScoreRequest(look, cascade.view(), ["2"], None, [claim])])
+        self._answer([ScoreRequest(look, cascade.view(), ["2"])])
 
     def forget_texts(self) -> None:
         self.scorer.forget_texts()
-        self._matcher.forget_texts()
+        self._meanings.forget_texts()
 
     def gpu_bytes(self) -> int:
         return torch.cuda.memory_reserved() if self.scorer.device.type == "cuda" else 0
 
     def _answer(self, requests: Sequence[ScoreRequest]) -> list[Scored]:
         results = self.scorer.explain([request.view for request in requests], _may_be_flagged)
-        findings = self._findings(requests)
-        shown = {
-            index: request.view
-            for index, request in enumerate(requests)
-            if request.view and (findings[index][0] or results[index].attribution)
-        }
-        levels = dict(zip(shown, Forest([*shown.values()]).levels(), strict=True)) if shown else {}
+        views = {index: request.view for index, request in enumerate(requests) if request.view}
+        # Every answer has its spread, since a check or a review may flag it later.
+        levels = dict(zip(views, Forest([*views.values()]).levels(), strict=True)) if views else {}
+        texts = [view.source_text for view in views.values()]
+        meanings = dict(zip(views, self._meanings.of_sources(texts), strict=True))
         answers = []
         for index, (request, (judgement, moved)) in enumerate(zip(requests, results, strict=True)):
             if request.look.source_deleted:
                 judgement = self.scorer.abstention("source_deleted")
-            evidence = None
-            finding, possible = findings[index]
-            if finding:  # the model's reasons are not this verdict's
-                evidence = cite(request, None, levels.get(index, [0]))
-            elif moved:
-                evidence = cite(request, moved, levels[index])
-            answers.append(Scored(request.look, judgement, finding, evidence, possible=possible))
-        set_batch_bar(answers)
+            evidence = cite(request, moved, levels.get(index, [0]))
+            answers.append(Scored(request.look, judgement, None, evidence, meanings.get(index)))
         return answers
-
-    def _findings(
-        self, requests: Sequence[ScoreRequest]
-    ) -> list[tuple[Finding | None, Finding | None]]:
-        """For each, the check that decides it, and else one that is near but not certain."""
-        asked = {
-            index: Question(
-                r.view.source_text, {c.finding.key: c.text for c in r.claims}, r.claim_count
-            )
-            for index, r in enumerate(requests)
-            if r.view and r.claims
-        }
-        findings: list[tuple[Finding | None, Finding | None]] = [(r.direct, None) for r in requests]
-        for index, match in zip(
-            asked, self._matcher.match([*asked.values()]) if asked else (), strict=True
-        ):
-            if match:
-                found = next(
-                    c.finding for c in requests[index].claims if c.finding.key == match.key
-                )
-                sure = match.confidence and replace(found, confidence=match.confidence)
-                findings[index] = (sure, None) if sure else (None, found)
-        return findings
 
 
 def cite(request: ScoreRequest, moved: Attribution | None, levels: list[int]) -> Evidence:

@@ -16,14 +16,14 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from rumorwatch.pipeline.messages import Scored
+from rumorwatch.pipeline.messages import Answer, ScoreRequest
 from rumorwatch.settings import Scoring
 from rumorwatch.storage.requests import load_request
 
 if TYPE_CHECKING:
     from rumorwatch.scoring.judge import Judge
 
-_answers = msgspec.msgpack.Decoder(list[Scored])
+_answers = msgspec.msgpack.Decoder(list[Answer])
 _RELAY_EVERY_S = 0.5
 _LONGEST_LINE = 900
 
@@ -50,7 +50,7 @@ class ScorerProcess:
         self.model = (version, device, backend)
         return device
 
-    async def score(self, requests: list[bytes], topic: str, tries: int = 2) -> list[Scored]:
+    async def score(self, requests: list[bytes], topic: str, tries: int = 2) -> list[Answer]:
         """If the child dies, as it does when memory runs out, a new one takes half the batch."""
         try:
             answers, self.gpu_bytes = await self._call(_score, requests, topic, not tries)
@@ -157,7 +157,9 @@ def _warm_up(scoring: Scoring) -> tuple[str, str, str, int]:
 def _score(scoring: Scoring, records: list[bytes], topic: str, give_up: bool) -> tuple[bytes, int]:
     judge = _judge(scoring)
     requests = [load_request(record, topic) for record in records]
-    answers = [judge.give_up(request) for request in requests] if give_up else judge(requests)
+    # The relater asks again for claims that get no answer.
+    looks = (request for request in requests if isinstance(request, ScoreRequest))
+    answers = [*map(judge.give_up, looks)] if give_up else judge(requests)
     return msgspec.msgpack.encode(answers), judge.gpu_bytes()
 
 
