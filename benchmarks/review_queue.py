@@ -19,7 +19,7 @@ from rumorwatch.scoring.judge import Judge
 from rumorwatch.settings import Rules, Scoring
 from rumorwatch.stories.fact_check import FactCheck
 
-ORDINARY_POSTS = 1500
+ORDINARY_POSTS = 1000
 ROWS = 20
 
 

@@ -188,10 +188,10 @@ def main():
         fast = Scorer.load(folder, kind, alarm)
         print(f"loaded in {time.perf_counter() - started:.1f} s")
         sound = agrees(fast, plain, views)
-        judges = [Judge(s, Scoring()) for s in with_peers(fast, folder, alarm, peers.values())]
         rig.show("Looks a second", "Batch", "ours", *peers, "ratio to the fastest")
         small = fast.manifest.encoder.sentences
         with mock.patch("rumorwatch.scoring.judge.DEFAULT_SENTENCE_ENCODER", small):
+            judges = [Judge(s, Scoring()) for s in with_peers(fast, folder, alarm, peers.values())]
             for size, looks in sizes.items():
                 races(judges, requests[:looks], size, arguments.turns)
     sys.exit(not sound)

@@ -1,9 +1,9 @@
-"""Scoring requests in, answers out: the model's judgement, its evidence, and what the source means."""
+"""Scoring requests in, answers out: the judgement, its evidence and the source's vector."""
 
 import heapq
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import torch
 
@@ -31,10 +31,8 @@ log = logging.getLogger(__name__)
 class Judge:
     def __init__(self, scorer: Scorer, scoring: Scoring) -> None:
         self.scorer = scorer
-        encoder = scorer.encoder
-        sentences = encoder.sentence_encoder if isinstance(encoder, Encoder) else None
-        shared = sentences and sentences.transformer.files == locate(DEFAULT_SENTENCE_ENCODER)
-        if not (sentences and shared):
+        sentences: Callable[[list[str]], torch.Tensor] = scorer.encoder.sentences
+        if not (shared := _has_default_sentences(scorer)):
             sentences = SentenceEncoder(DEFAULT_SENTENCE_ENCODER, scorer.device, scoring.precision)
         self._meanings = Meanings(sentences, scorer.debunk_chances)
         if shared and scorer.manifest.format_version > 1:  # format 1 reads texts another way
@@ -99,6 +97,12 @@ class Judge:
             evidence = cite(request, moved, levels.get(index, [0]))
             answers.append(Scored(request.look, judgement, None, evidence, meanings.get(index)))
         return answers
+
+
+def _has_default_sentences(scorer: Scorer) -> bool:
+    if isinstance(scorer.encoder, Encoder):
+        return scorer.encoder.sentence_encoder.transformer.files == locate(DEFAULT_SENTENCE_ENCODER)
+    return scorer.manifest.encoder.sentences == DEFAULT_SENTENCE_ENCODER
 
 
 def cite(request: ScoreRequest, moved: Attribution | None, levels: list[int]) -> Evidence:
