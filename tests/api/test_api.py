@@ -141,7 +141,7 @@ def test_the_settings_are_the_commands_options():
     flags = {parameter.opts[0] for parameter in main.commands["score"].params}
     own = {"--" + name.replace("_", "-") for name in inspect.get_annotations(Settings)}
     assert own == flags - {"sources", "--feedback", "--json"}
-    rules, scoring, _ = parse({"checkpoints": (0.2, 0.5), "threshold": 0.4, "include_text": False})
+    rules, scoring, *_ = parse({"checkpoints": (0.2, 0.5), "threshold": 0.4, "include_text": False})
     assert (rules.checkpoints, scoring.alarm.threshold, rules.include_text) == (
         (0.2, 0.5),
         0.4,

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from itertools import combinations, pairwise
+from itertools import combinations
 from zlib import crc32
 
 from rumornet.matching.terms import FILLERS, listed
@@ -29,12 +29,16 @@ def copy_keys(text: str) -> tuple[int, ...]:
     Each pair of neighbouring words is hashed, and each key joins two of the three lowest hashes.
     An edit seldom disturbs two of them. The keys are the same in every process.
     """
-    text = _NOT_WORDING.sub("", text[:_CHARACTERS_READ])
+    text = text[:_CHARACTERS_READ]
     if not text.isascii():
-        text = " ".join(words(unicodedata.normalize("NFKC", text)))
+        text = _NOT_WORDING.sub("", text)
+        if not text.isascii():
+            text = " ".join(words(unicodedata.normalize("NFKC", text)))
+    elif "@" in text or "://" in text or "&" in text or "pic." in text:  # far quicker than `sub`
+        text = _NOT_WORDING.sub("", text)
     parts = text.lower().encode().translate(_ASCII_WORDS).split()
     said = [word for word in parts if word not in _SKIPPED]
     if len(set(said)) < _LEAST_WORDS:
         return ()
-    lowest = sorted({crc32(second, crc32(first)) for first, second in pairwise(said)})
-    return tuple(low << 32 | high for low, high in combinations(lowest[:_LOWEST_HASHES], 2))
+    lowest = sorted(set(map(crc32, said[1:], map(crc32, said))))
+    return tuple([low << 32 | high for low, high in combinations(lowest[:_LOWEST_HASHES], 2)])
