@@ -63,7 +63,7 @@ def observe(
         budget: Alarm(manifest, AlarmSettings(budget, rumor_share)).threshold for budget in budgets
     }
     texts = [plain(cascade.source.text) for cascade in cascades]
-    vectors = packed(scorer.encoder.sentences(texts).float().cpu().numpy()) if texts else []
+    vectors = packed(scorer.encoder.sentences(texts).float().cpu().numpy() if texts else [])
     outcomes = []
     for at, cascade in enumerate(cascades):
         if at % _READ_TOGETHER == 0:  # the encoders are far quicker on many texts at once

@@ -40,5 +40,5 @@ def copy_keys(text: str) -> tuple[int, ...]:
     said = [word for word in parts if word not in _SKIPPED]
     if len(set(said)) < _LEAST_WORDS:
         return ()
-    lowest = sorted(set(map(crc32, said[1:], map(crc32, said))))
+    lowest = sorted(set(map(crc32, said[1:], map(crc32, said), strict=False)))
     return tuple([low << 32 | high for low, high in combinations(lowest[:_LOWEST_HASHES], 2)])

@@ -41,7 +41,7 @@ def stacked(vectors: Iterable[bytes]) -> Packed:
 def scales(vectors: Packed) -> Floats:
     """What takes each to length 1. Products of bytes are exact in float32, so a cosine that is
     scaled afterwards does not depend on the order of rows or on the size of a batch."""
-    result: Floats = 1 / np.sqrt(np.square(vectors, dtype=np.float32).sum(-1).clip(1))
+    result: Floats = np.reciprocal(np.sqrt(np.square(vectors, dtype=np.float32).sum(-1).clip(1)))
     return result
 
 
