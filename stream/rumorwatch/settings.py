@@ -63,6 +63,15 @@ class Scoring:
 
 
 @dataclass(frozen=True)
+class CheckFiles:
+    """A file of fact-checks, and what is needed to read others' formats."""
+
+    checks: Path | None = None
+    ratings: Path | None = None
+    note_status: Path | None = None
+
+
+@dataclass(frozen=True)
 class Topics:
     raw: str = "tweets.raw"
     alerts: str = "rumor.alerts"
@@ -74,6 +83,7 @@ class Topics:
     """For topics that do not exist yet."""
     erase_within: float = 24 * _HOUR
     """Seconds from a delete until its text is in no internal topic and no cache."""
+    stories: str = "rumor.stories"
 
     @property
     def erase_period(self) -> float:

@@ -14,12 +14,12 @@ from rumornet.text.writing import ENGLISH
 Doubt = Conflict | Literal["language", "weak"]
 
 _POSSIBLE_MARGIN = 1.0
-_MOST_CONFIDENCE = 0.99
-_DEBUNK_CHANCE = 0.25
+MOST_CONFIDENCE = 0.99
+DEBUNK_CHANCE = 0.25
 _REWORDED_MARGIN = 3.0
 _BRIEF_CLAIM, _BRIEF_SOURCE = 7, 10
 _COPY_TERMS = 4
-_COPY_ADDITIONS = 3
+COPY_ADDITIONS = 3
 
 
 class Match(NamedTuple):
@@ -65,7 +65,7 @@ def best_match(
         weak = score < bar + _REWORDED_MARGIN * _rewords_briefly(source, claim)
         doubt = doubt_of(source, claim, debunk_chance, weights) or ("weak" if weak else None)
         confidence = 1.0 if same_words else weights.confidence(score, claims)
-        match = Match(key, None if doubt else min(confidence, _MOST_CONFIDENCE), doubt, score)
+        match = Match(key, None if doubt else min(confidence, MOST_CONFIDENCE), doubt, score)
         matches.append(((match.sure, same_words, score, key), match))
     return max(matches)[1] if matches else None
 
@@ -79,7 +79,7 @@ def doubt_of(
     if said.stems == claimed.stems:
         return None
     # The reader never saw the claim, and takes "not a hoax" for a debunk.
-    if debunk_chance > _DEBUNK_CHANCE and not (insists(said) or denies_anything(claimed)):
+    if debunk_chance > DEBUNK_CHANCE and not (insists(said) or denies_anything(claimed)):
         return "debunk"
     # The encoder and the rules know only English.
     if any(reason_to_abstain.__wrapped__(own.text, ENGLISH) for own in (source, claim)):
@@ -98,6 +98,6 @@ def _copies(source: Reading, claim: Reading) -> bool:
     """The claim's words in its own order, with little round them."""
     said, claimed = ([term.stem for term in own.wording.terms] for own in (source, claim))
     spare = len(said) - len(claimed)
-    if len(claimed) < _COPY_TERMS or spare > _COPY_ADDITIONS:
+    if len(claimed) < _COPY_TERMS or spare > COPY_ADDITIONS:
         return False
     return any(said[at : at + len(claimed)] == claimed for at in range(spare + 1))
