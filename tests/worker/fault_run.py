@@ -144,7 +144,7 @@ def requested_looks(broker, topics):
         with follow(broker, topics, topics.requests, from_start=True) as feed:
             while not done.is_set():
                 found = (load_look(record, topics.requests) for record in next(feed) if record)
-                looks.update({(look.cascade_id, look.revision): look for look in found})
+                looks.update({(look.cascade_id, look.revision): look for look in found if look})
 
     (thread := threading.Thread(target=collect)).start()
     try:
@@ -152,6 +152,19 @@ def requested_looks(broker, topics):
     finally:
         done.set()
         thread.join()
+
+
+def stories_agree(broker, topics, expected):
+    """Whether the latest story records hold each cascade once, with the size of its last final."""
+    alerts = [json.loads(record.value) for record in read_to_end(broker, topics.alerts)]
+    sizes = defaultdict(list)
+    for final in harness.last_finals(alerts).values():
+        if final["story_id"] and final["cascade_id"] in expected:
+            sizes[final["story_id"]].append(final["posts"])
+    records = [json.loads(r.value) for r in read_to_end(broker, topics.stories) if r.value]
+    latest = {story["story_id"]: story for story in sorted(records, key=lambda s: s["revision"])}
+    told = {key: (story["cascades"], story["posts"]) for key, story in latest.items()}
+    return sizes and all(told.get(key) == (len(own), sum(own)) for key, own in sizes.items())
 
 
 def disordered(values, draw):
@@ -203,6 +216,7 @@ def run(values, plan, judge, folder, seed):
             for revision in set(range(1, max(sent))) - sent
         ]
         assert all(look.trigger in ("checkpoint", "growth") and not look.first for look in skipped)
+        harness.eventually(lambda: rig.supervise() or stories_agree(broker, topics, expected))
         for running in rig.workers["graph"]:  # which saves their state
             running.process.terminate()
             running.process.wait(10)
