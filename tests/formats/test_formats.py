@@ -86,7 +86,7 @@ def test_gaps_are_what_a_post_should_have_and_lacks(event, lacking):
         (None, "empty", "no value"),
         (b'{"id": "1", "te', "invalid_json", "truncated"),
         (b"\xff\xfe", "invalid_json", "malformed"),
-        (b"[" * 50_000, "invalid_json", "recursion"),
+        (b"[" * 50_000, "invalid_json", "nested too deeply"),
         (b"[1]", "unknown_format", "not an object"),
         (b'{"text": "hi"}', "unknown_format", "no `id`"),
         (b'{"data": {"weather": 3}}', "unknown_format", "no X API v2 post"),

@@ -259,5 +259,5 @@ def test_fuzzed_bytes_find_no_crash():
 
 
 def test_a_deeply_nested_record_is_refused():
-    with pytest.raises(Rejected, match="recursion"):
+    with pytest.raises(Rejected, match="nested too deeply"):
         decode(b'{"id_str": "1", "retweeted_status": ' * 50_000 + b"null" + b"}" * 50_000, 0)

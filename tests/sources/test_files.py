@@ -184,7 +184,7 @@ def test_label_files(tmp_path, text):
     ("text", "cause"),
     [
         ("id,class\n1,false", "header row"),
-        ("id,label\n1,false", "line 2: there is neither a cascade_id nor a text"),
+        ("id,label\n1,false", "line 2: there is neither a cascade_id, a story_id nor a text"),
         ("cascade_id,label\n5.2E+17,false", r"line 2: the id 5.2E\+17 was rounded"),
         ("cascade_id,label\n1,fals", "line 2: unknown label 'fals'"),
         ('{"cascade_id": 1, "label": "false", "schema": 2}', "has schema 2"),

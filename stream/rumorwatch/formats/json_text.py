@@ -20,7 +20,9 @@ _NOT_A_NUMBER = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|(NaN|-?Infinity)')
 def parse_json(value: bytes) -> Any:
     try:
         return msgspec.json.decode(value.removeprefix(BOM))
-    except (ValueError, RecursionError) as error:
+    except RecursionError:
+        raise Rejected("invalid_json", "the record is nested too deeply") from None
+    except ValueError as error:
         cause = error
     for start, name in _FRAMINGS.items():
         if value.startswith(start):
