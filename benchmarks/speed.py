@@ -31,7 +31,7 @@ from tests import kafka_harness as harness
 from tests.made_up import run as run_command
 
 ROOT = Path(__file__).parents[1]
-QUIX = "quixstreams==3.28.1"
+QUIX = "quixstreams==3.28.2"
 # Posts in the large input; the small one has a fifth. They keep the slowest peer within minutes.
 POSTS = {
     "graph": {"Twitter15": 200_000, "PHEME": 100_000, "CED": 100_000, "firehose": 100_000},

@@ -14,6 +14,7 @@ from rumorwatch.kafka.state_log import saved_state
 from rumorwatch.local.broker import running_broker
 from rumorwatch.local.processes import LOOPBACK, free_port
 from rumorwatch.pipeline.messages import Tick
+from rumorwatch.pipeline.relate.dossiers import Dossiers
 from rumorwatch.settings import Broker
 from rumorwatch.storage import wire
 from rumorwatch.storage.requests import load_look
@@ -135,4 +136,4 @@ def test_topics_as_release_1_made_them_are_taken_over_whole(broker, topics, tmp_
         eventually(lambda: {r.value[0] for r in read_to_end(broker, topics.state)} == {3}, running)
     state = saved_state(broker, topics, 0, 1)
     assert {key: cascade.size for key, cascade in state.cascades.items()} == {"s": 9}
-    assert [check.label for check in state.checks.values()] == ["false"]
+    assert Dossiers(state.shelves).of_cascade("s").label == "false"
