@@ -67,8 +67,15 @@ class Rig:
         answers = ([judge(r, encode=self.vectors.__getitem__) for r in some] for some in batches)
         self.mail.extend(filter(None, [*outputs.mail, *answers]))
         if not len(self.pack_seconds) % PACKS_PER_SAVE:
-            self.mail.append([Tick(0, 0, 0, 0, 0, None)])
+            self.tick()
             self.save()
+
+    def tick(self):
+        self.mail.append([Tick(0, 0, 0, 0, 0, None)])
+
+    def drain(self):
+        while self.mail:
+            self.step()
 
     def save(self):
         self.store.write(self.shard.state.take_changes())
@@ -108,8 +115,7 @@ def main():
 
     for some in batched(enumerate(sources), 128, strict=False):
         rig.post(Post(f"s{number}", 0, text=text) for number, (text, _) in some)
-        while rig.mail:
-            rig.step()
+        rig.drain()
     seconds, filled = process_time() - start, megabytes()
     print(f"{len(sources):,} cascades: {seconds:.0f} CPU-s, {filled - before:.0f} MB")
     print(rig.shard.relater.counts(), flush=True)
@@ -118,13 +124,16 @@ def main():
     unsent, live = deque(batched(checks, CHECKS_PER_PACK, strict=False)), 0
     rig.looks, rig.alerts, rig.pack_seconds, start = 0, 0, [], process_time()
     next_pack_at = start
-    while unsent or rig.mail:
+    relater = rig.shard.relater
+    while unsent or rig.mail or relater.counts().rounds_due:
         if unsent and (process_time() >= next_pack_at or not rig.mail):
             next_pack_at = process_time() + CHECKS_PER_PACK / CHECKS_PER_S
             rig.mail.append([*map(Checked, unsent.popleft())])
         if not len(rig.pack_seconds) % PACKS_PER_LIVE_POST:
             rig.sent_at[f"live{(live := live + 1)}"] = process_time()
             rig.post([Post(f"live{live}", 0, text=sources[live][0])])
+        if not (unsent or rig.mail):
+            rig.tick()
         rig.step()
     print(
         f"{len(claims):,} checks: {process_time() - start:.0f} CPU-s, {megabytes() - filled:.0f} MB"
@@ -134,11 +143,14 @@ def main():
         median, p99, most = np.percentile(values, [50, 99, 100]) * 1000
         print(f"{name}, of {len(values):,}: median {median:.0f} ms, p99 {p99:.0f}, most {most:.0f}")
 
+    start = process_time()
+    rig.mail.append([Checked(FactCheck("review", (0, 0, 0), "false", "s0"))])
+    rig.drain()
+    print(f"one review, until it has reached every cascade: {process_time() - start:.1f} CPU-s")
     for size in (1, 128):
         start = process_time()
         rig.post(Post(f"later{size}-{n}", 0, text=sources[n][0]) for n in range(size))
-        while rig.mail:
-            rig.step()
+        rig.drain()
         print(f"a batch of {size} new cascades: {(process_time() - start) * 1000:.0f} ms")
     rig.save()
     start = process_time()

@@ -7,11 +7,13 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
+from rumornet.matching.claim_index import ClaimIndex
 from rumornet.matching.word_vectors import word_vector
 from rumorwatch.formats import feedback
 from rumorwatch.formats.posts import delete, edit
 from rumorwatch.pipeline.mailbox import relater_of
-from rumorwatch.pipeline.relate import relater, sightings, story_book
+from rumorwatch.pipeline.relate import claims, relater, sightings, story_book
+from rumorwatch.pipeline.relate.agenda import Lap
 from rumorwatch.pipeline.shelves import MemoryStore
 from rumorwatch.settings import Memory
 from tests.cluster import QUICK, Cluster, Worker, finish, judge
@@ -193,6 +195,83 @@ def test_a_list_of_checks_teaches_nothing_and_loads_in_turns(monkeypatch):
     for number in range(9):
         assert stream.latest(f"c{number}").evidence.fact_check.claim.endswith(f" {number}")
     assert stream.latest("alike").risk == 0.1
+
+
+def test_a_long_list_takes_one_lap_and_a_review_does_not_wait_for_it(monkeypatch):
+    monkeypatch.setattr(relater, "_MOST_PER_TURN", 2)
+    monkeypatch.setattr(claims, "_LEAST_LOAD", 3)
+    stream, names = Stream(crash_rate=0.05), [f"c{n}" for n in range(9)]
+    stream.tell(**{name: f"{HOAX} at pier {name[1]}" for name in names}, a=OTHER, copy=OTHER)
+    stream.scoring = False
+    for number in range(9):
+        stream.review("false", text=f"{HOAX} at pier {number}")
+    stream.scoring = True
+    stream.review("false", cascade_id="a")
+    assert stream.bases(["copy", *names]) == ["match", *["model"] * 9]
+    stream.save()
+    monkeypatch.setattr(ClaimIndex, "words_of", None)  # so no claim is read again
+    stream.restart()
+    stream.wait(1)
+    for name in names:
+        assert stream.latest(name).evidence.fact_check.claim.endswith(f" {name[1]}")
+    assert not stream.relater().counts().rounds_due
+
+
+@pytest.mark.parametrize("began_after", ["", "b", "d"])
+def test_a_lap_passes_every_source_from_wherever_it_begins(began_after):
+    lap, passed, goes_on = Lap(began_after, began_after, 0), [], True
+    while goes_on:
+        passed += (some := [key for key in "abcd" if key > lap.after][:1])
+        goes_on = lap.advance(some[0] if some else None)
+    assert sorted(passed) == list("abcd")
+
+
+def test_a_story_record_that_a_paused_worker_sends_late_is_replaced():
+    stream = Stream()
+    stream.tell(a=HOAX)
+    stream.save()
+    index = relater_of(3)
+    paused, stream.workers[index] = stream.workers[index], Worker(stream, index, MemoryStore())
+    stream.wait(1)
+    stale = len(stream.mail[index].records) - paused.hosted.next_offset
+    stream.tell(b=HOAX)
+    stream.wait(1)
+    paused.read(stream.mail[index], stale)
+    assert [story.cascades for story in stream.stories().values()] == [1]
+    stream.wait(1)
+    assert [story.cascades for story in stream.stories().values()] == [2]
+    sent = len(stream.story_records)
+    stream.wait(2)
+    assert len(stream.story_records) == sent
+
+
+def test_a_large_story_is_summed_less_often_and_its_verdict_does_not_wait(monkeypatch):
+    monkeypatch.setattr(story_book, "_MEMBERS_SUMMED_PER_TICK", 1)
+    stream = Stream(rules=replace(QUICK, quiet_after=100))
+    stream.tell(**{f"a{n}": HOAX for n in range(12)})
+    for number in range(10):
+        stream.tell(**{f"b{number}": HOAX})
+        stream.wait(0.5)
+    assert len(stream.story_records) <= 2
+    stream.review("false", story_id=stream.latest("a0").story_id)
+    stream.wait(0.5)
+    assert [(story.cascades, story.label) for story in stream.stories().values()] == [(22, "false")]
+
+
+@pytest.mark.parametrize(("sizes", "scored"), [((3, 2), 2), ((2, 2), 0), ((9, 1), 2)])
+def test_copies_count_with_their_reposts(sizes, scored):
+    stream = Stream(crash_rate=0.05)
+    stream.publish(source(name, text=HOAX) for name in "ab")
+    stream.save()
+    stream.restart()
+    for name, size in zip("ab", sizes, strict=True):
+        stream.publish(star(name, size - 1))
+    stream.wait(31)
+    assert len({alert.cascade_id for alert in stream.alerts}) == scored
+    assert sum(story.posts for story in stream.stories().values()) == (scored and sum(sizes))
+    stream.now_ms += 10**9
+    stream.wait(2)
+    assert "r" not in stream.kinds_of_record()
 
 
 def test_forty_lone_copies_are_scored_and_a_flood_of_greetings_is_not():

@@ -28,7 +28,7 @@ LEAST_COSINE = 0.45
 
 _ROUNDING_SLACK = 0.005
 _SOURCES_AT_ONCE = 128
-_CLAIMS_AT_ONCE = 1024  # so that they are still in the cache once widened
+_CLAIMS_AT_ONCE = 256  # so that they are still in the cache once widened
 _NEAREST = 1024
 _WORDS_KEPT = 20
 _WORDING_WEIGHT = 0.6
@@ -63,15 +63,26 @@ class ClaimIndex:
     def text(self, key: str) -> str:
         return self._texts[key]
 
-    def add(self, keys: Sequence[str], texts: Sequence[str], vectors: ArrayLike) -> None:
-        """A key that is there already has its claim replaced."""
-        claims = list(zip(keys, texts, packed(self._shaped(vectors, len(keys))), strict=True))
-        for key, text, vector in claims:
-            buckets = sorted({term.bucket for term in wording_of(text).terms})
-            buckets.sort(key=self._weights.vocabulary.rarity, reverse=True)
-            words = (buckets + [BUCKETS] * _WORDS_KEPT)[:_WORDS_KEPT]
-            self._rows.put(key, (vector, scales(vector), words))
+    def add(
+        self,
+        keys: Sequence[str],
+        texts: Sequence[str],
+        vectors: ArrayLike,
+        words: Iterable[bytes] | None = None,
+    ) -> None:
+        """A key that is there already has its claim replaced. `words` are from `words_of`."""
+        rows = packed(self._shaped(vectors, len(keys)))
+        words = map(self.words_of, texts) if words is None else words
+        claims = list(zip(keys, texts, rows, scales(rows), words, strict=True))
+        for key, text, vector, scale, own in claims:
+            self._rows.put(key, (vector, scale, np.frombuffer(own, "<u4")))
             self._texts[key] = text
+
+    def words_of(self, text: str) -> bytes:
+        """The hashes of a claim's rarest words. They are most of the cost of adding it."""
+        buckets = sorted({term.bucket for term in wording_of(text).terms})
+        buckets.sort(key=self._weights.vocabulary.rarity, reverse=True)
+        return np.array((buckets + [BUCKETS] * _WORDS_KEPT)[:_WORDS_KEPT], "<u4").tobytes()
 
     def remove(self, key: str) -> bool:
         """Whether it was there."""
@@ -145,18 +156,20 @@ class ClaimIndex:
 
     def _near(self, sources: Packed, places: Rows | None) -> list[tuple[Rows, Floats]]:
         """Each source's nearest claims within reach, and their cosines, in any order of rows."""
-        widened, own_scales = sources.astype(np.float32), scales(sources)[:, None]
+        widened, own_scales = sources.astype(np.float32).T, scales(sources)
         vectors, claim_scales = self._rows["vector"], self._rows["scale"]
-        places = np.arange(len(self)) if places is None else places
+        if places is not None:
+            vectors, claim_scales = vectors[places], claim_scales[places]
         found = [(np.zeros(0, np.intp), np.zeros(0, np.intp), np.zeros(0, np.float32))]
-        for start in range(0, len(places), _CLAIMS_AT_ONCE):
-            block = places[start : start + _CLAIMS_AT_ONCE]
-            cosines = widened @ vectors[block].astype(np.float32).T
-            cosines *= claim_scales[block]
+        for start in range(0, len(vectors), _CLAIMS_AT_ONCE):
+            block = slice(start, start + _CLAIMS_AT_ONCE)
+            cosines = vectors[block].astype(np.float32) @ widened
+            cosines *= claim_scales[block, None]
             cosines *= own_scales
-            owners, rows = np.divmod(np.flatnonzero(cosines >= LEAST_COSINE), len(block))
-            found.append((owners, block[rows], cosines[owners, rows]))
+            rows, owners = np.divmod(np.flatnonzero(cosines >= LEAST_COSINE), len(sources))
+            found.append((owners, start + rows, cosines[rows, owners]))
         owners, rows, cosines = map(np.concatenate, zip(*found, strict=True))
+        rows = rows if places is None else places[rows]
         order = np.argsort(owners, kind="stable")
         parts = np.split(order, np.searchsorted(owners[order], np.arange(1, len(sources))))
         parts = [part[_top(cosines[part], _NEAREST)] for part in parts]

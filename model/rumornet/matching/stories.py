@@ -86,6 +86,10 @@ class Stories:
         story = self._stories.get(story_id)
         return list(story.keys) if story else []
 
+    def size_of(self, story_id: str) -> int:
+        story = self._stories.get(story_id)
+        return len(story.keys) if story else 0
+
     def members(self) -> Iterator[Member]:
         """The whole state, the oldest first."""
         return iter(self._members.values())

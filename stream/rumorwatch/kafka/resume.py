@@ -9,6 +9,7 @@ from kafka import KafkaAdminClient, KafkaProducer
 from rumorwatch.clocks import now_ms
 from rumorwatch.errors import BrokerError
 from rumorwatch.kafka import offsets
+from rumorwatch.kafka.clients import publisher, read_to_end
 from rumorwatch.kafka.connection import kafka_client
 from rumorwatch.kafka.group_rules import members
 from rumorwatch.kafka.topics import create_missing, ensure_worker_topics
@@ -27,6 +28,8 @@ def resume(broker: Broker, topics: Topics, *, rebuild: bool) -> None:
         if rebuild:
             _replace_internal_topics(admin, broker, topics)
         ensure_worker_topics(admin, topics)
+        if rebuild:
+            _end_stories(broker, topics)
         for group, topic in offsets.readers(topics).items():
             moves = {}
             for tp, place in offsets.places(admin, group, topic).items():
@@ -43,6 +46,15 @@ def _loss(place: offsets.Place) -> str:
     if place.committed is not None and place.committed < place.start:
         return f"skipping {place.start - place.committed:,} records that Kafka no longer has"
     return f"our place is unknown; reading from offset {place.start}"
+
+
+def _end_stories(broker: Broker, topics: Topics) -> None:
+    """The new state knows nothing of the old stories, so it would never end them."""
+    live = {(r.partition, r.key): bool(r.value) for r in read_to_end(broker, topics.stories)}
+    with publisher(broker, topics, topics.stories) as sender:
+        for (partition, key), stands in live.items():
+            if stands:  # a key without a value is sent with a null
+                sender.send([], partition, [key])
 
 
 def _wait_until_stopped(admin: Any, groups: list[str]) -> None:

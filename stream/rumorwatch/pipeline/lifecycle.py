@@ -103,7 +103,9 @@ class Standing(msgspec.Struct, array_like=True, gc=False):
     relation: Relation | None = None
     """The latest that the relater has sent."""
     copies: int = 0
-    """Other sources that are near-copies of its own, counted as far as `--min-posts`."""
+    """The posts that the cascades of its source's near-copies are known to have."""
+    told_posts: int = 1
+    """What the relater counts it as, among those copies."""
 
     @property
     def is_scored(self) -> bool:

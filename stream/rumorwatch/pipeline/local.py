@@ -87,6 +87,8 @@ class LocalPipeline:
         while self._encodings:  # first, so that the looks are matched against every claim
             encodings, self._encodings = self._encodings, []
             self._handle(score(encodings))
+        if relater := self._shard.relater:
+            relater.end_load()
         self._handle(score(requests) if requests else [])
         alerts, self._unreturned = self._unreturned, []
         return alerts

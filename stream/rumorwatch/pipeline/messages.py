@@ -277,10 +277,25 @@ class Sighted(_Message, tag=25):
 
 
 class Copied(_Message, tag=26):
-    """From the relater to a cascade's owner: this many other sources are near-copies of its own."""
+    """From the relater to a cascade's owner, which answers with `Grown` from then on."""
 
     cascade_id: str
     copies: int
+    """Its source's near-copies have at least this many posts in their cascades."""
+
+
+class Grown(_Message, tag=27):
+    """To the relater: the size of a cascade that has near-copies, as far as `--min-posts`."""
+
+    cascade_id: str
+    posts: int
+
+
+class Told(_Message, tag=28):
+    """From the relater to itself, behind these stories' records, so that it hears of repeats."""
+
+    revision: int
+    story_ids: list[str]
 
 
 Answer = Scored | Encoded
@@ -305,6 +320,8 @@ Message = (
     | Turn
     | Sighted
     | Copied
+    | Grown
+    | Told
     | Rebuilt
     | Spent
     | Beat

@@ -201,6 +201,8 @@ class Shard:
                     if due := self._checkpoints.advance(cascade, standing.progress):
                         trigger, standing.progress = due
                         self._looks.take(node_id, node, trigger, standing.arrived_ms)
+                if standing and standing.copies:
+                    self._news.tell_size(node_id, node, min_posts)
                 self._arm(node_id, node)
                 if node.told_wording is not None:
                     self._news.tell_wording(node_id, node)
@@ -313,9 +315,10 @@ class Shard:
 
     def _hear_copied(self, copied: messages.Copied) -> None:
         node = self.state.node(copied.cascade_id)
-        if (standing := node.standing) and standing.stage == "small":
+        if (standing := node.standing) and node.cascade:
             standing.copies = max(standing.copies, copied.copies)
-            standing.arrived_ms = max(standing.arrived_ms, self._router.sent_ms)
+            if standing.stage == "small":
+                standing.arrived_ms = max(standing.arrived_ms, self._router.sent_ms)
             self._router.touched[copied.cascade_id] = node
 
     def _hear_rebuilt(self, message: messages.Rebuilt) -> None:

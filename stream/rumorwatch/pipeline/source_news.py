@@ -5,7 +5,7 @@ from zlib import crc32
 from rumornet.cascade.post import Post
 from rumornet.matching.near_copies import copy_keys
 from rumorwatch.pipeline.mailbox import Mailbox
-from rumorwatch.pipeline.messages import Sighted, Worded
+from rumorwatch.pipeline.messages import Grown, Sighted, Worded
 from rumorwatch.pipeline.nodes import Node
 from rumorwatch.pipeline.state import ShardState
 
@@ -32,6 +32,14 @@ class SourceNews:
         if (hashed := crc32(text.encode())) != node.told_wording:
             node.told_wording = hashed
             self._send(Worded(cascade_id, self._state.next_serial(), text))
+
+    def tell_size(self, cascade_id: str, node: Node, enough: int) -> None:
+        """Of a cascade that has near-copies, until they are known to be enough together."""
+        if (standing := node.standing) and node.cascade and standing.copies < enough - 1:
+            posts = min(node.cascade.size, enough)
+            if posts > standing.told_posts:
+                standing.told_posts = posts
+                self._send(Grown(cascade_id, posts))
 
     def send_sightings(self, sources: list[Post]) -> None:
         """Takes them from the list. They go together, since a message each would cost too much."""

@@ -10,5 +10,6 @@ Its records are part of that shard's state, and its indexes are built from them 
 | rl                | what a review teaches                         | `lessons.py`   |
 | rm                | a story's member                              | `story_book.py`|
 | rn                | a batch of new sources' near-copy keys        | `sightings.py` |
+| rp                | the size of a cascade that has near-copies    | `sightings.py` |
 | rs                | a scored source                               | `sources.py`   |
 """

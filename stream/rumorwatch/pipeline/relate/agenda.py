@@ -3,11 +3,33 @@
 import msgspec
 
 
+class Lap(msgspec.Struct, array_like=True):
+    """Once round all sources, from wherever the last lap had come to. So none is ever starved."""
+
+    began_after: str
+    after: str
+    due_ms: int
+    wrapped: bool = False
+
+    def advance(self, last: str | None) -> bool:
+        """To the last source that was done, or None at the end of them. False once it is over."""
+        if last is None:
+            goes_on = bool(self.began_after) and not self.wrapped
+            self.after, self.wrapped = "", True
+            return goes_on
+        self.after = last
+        return not self.wrapped or last < self.began_after
+
+
 class Agenda(msgspec.Struct, array_like=True):
     """Stored by position: add fields at the end, with a default.
 
     A *round* goes through every scored source, a slice at each turn, and relates it to what changed
     before the round began. Changes that come meanwhile share the next round.
+
+    A long list of claims would make rounds slow, and a review must not wait for them. So such a
+    *load* joins no round. When it ends, a *lap* matches every source against all claims, in the
+    turns that no round needs.
     """
 
     changed_ms: int | None = None
@@ -29,4 +51,10 @@ class Agenda(msgspec.Struct, array_like=True):
     asked_at: float = 0.0
     inheriting: bool = False
     """Some of format 1's claims may still lack their vectors."""
-    untold_stories: set[str] = set()
+    untold_stories: dict[str, int] = {}
+    """The ticks that each has waited."""
+    stories_heard: int = 0
+    """The highest revision of story records that is known to have been sent."""
+    loaded: int | None = None
+    """The claims that a load has indexed since the last tick. None where there is no load."""
+    lap: Lap | None = None

@@ -101,7 +101,7 @@ class CheckDesk:
                 stood = check if check in standing else replace(check, label=None)
                 self._put_claim(stood, None, CascadeDossier(), None)
         if tellings:
-            self.stories.retell(story_id)
+            self.stories.retell(story_id, at_once=True)
             self.needs_round = True
 
     def _derive(self, cascade_id: str, *, may_take_text: bool = True) -> None:

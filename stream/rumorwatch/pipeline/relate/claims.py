@@ -21,6 +21,9 @@ _CLAIMS_PER_REQUEST = 32
 # So that live looks never lie behind a bulk load in the requests topic.
 _MOST_ASKED = 16 * _CLAIMS_PER_REQUEST
 _ASK_AGAIN_S = 300.0
+# More new claims than both of these are a load, whose lap costs as much as a round of all claims.
+_LEAST_LOAD, _LEAST_LOAD_SHARE = 1000, 0.1
+_INDEXED_AT_ONCE = 2048
 
 
 class Claim(msgspec.Struct, array_like=True, frozen=True, gc=False):
@@ -32,6 +35,10 @@ class Claim(msgspec.Struct, array_like=True, frozen=True, gc=False):
     trace: Trace | None = None
     """In place of the text and vector, if the post that made the claim was deleted."""
     serial: int = 0
+    words: bytes = b""
+    """What the index makes of the text, so that opening the shard need not read it again."""
+    loaded: bool = False
+    """It came with a load, and so joins no round."""
 
 
 class Claims:
@@ -43,8 +50,8 @@ class Claims:
         self._unencoded: OrderedDict[int, str] = OrderedDict()
         self.in_round: set[str] = set()
         self._for_next_round: set[str] = set()
-        for key, claim in self._shelf.after(""):
-            self._index_claim(key, claim)
+        for some in batched(self._shelf.after(""), _INDEXED_AT_ONCE, strict=False):
+            self._index_claims(dict(some))
         self._unencoded = OrderedDict(sorted(self._unencoded.items()))
 
     def __len__(self) -> int:
@@ -59,33 +66,40 @@ class Claims:
     def unencoded(self) -> int:
         return len(self._unencoded)
 
+    @property
+    def unsettled(self) -> bool:
+        """Some have yet to be encoded, or to meet the sources in a lap."""
+        return bool(self._unencoded or self._agenda.lap) or self._agenda.loaded is not None
+
     def get(self, key: str) -> Claim | None:
         return self._shelf.get(key)
 
     def put(self, key: str, claim: Claim | None) -> bool:
         """None ends it. Returns whether that changes what sources may match."""
         old = self.get(key)
-        if old and claim:
-            kept = old.vector if old.text == claim.text else None
-            claim = replace(claim, vector=kept or claim.vector, serial=old.serial)
+        if old and claim and old.text == claim.text:
+            kept = replace(old, finding=claim.finding, trace=claim.trace)
+            claim = kept if old.vector else replace(kept, vector=claim.vector)
         if claim == old:
             return False
-        serial = self._agenda.claims_changed = self._state.next_serial()
-        if old:
-            self._unindex(key, old)
-        self._shelf[key] = claim = claim and replace(claim, serial=serial)
-        if claim:
-            self._index_claim(key, claim)
+        self._replace(key, old, claim, loaded=False)
         return bool(old or (claim and (claim.vector or claim.trace)))
 
     def hear(self, encoded: Encoded) -> bool:
-        """Returns whether any of the vectors was still wanted."""
-        heard = False
+        """Returns whether the vectors call for a round."""
+        agenda, heard = self._agenda, 0
+        waiting = len(self._unencoded) + len(self._for_next_round)
+        if agenda.loaded is None and waiting > max(_LEAST_LOAD, _LEAST_LOAD_SHARE * len(self)):
+            agenda.loaded = 0
         for serial, vector in zip(encoded.serials, encoded.vectors, strict=True):
             if key := self._unencoded.get(serial):
-                heard |= self.put(key, replace(self._shelf[key], vector=vector))
-                self._agenda.asked_at = self._state.clock.now
-        return heard
+                old = self._shelf[key]
+                self._replace(key, old, replace(old, vector=vector), agenda.loaded is not None)
+                agenda.asked_at, heard = self._state.clock.now, heard + 1
+        if agenda.loaded is None:
+            return bool(heard)
+        agenda.loaded += heard
+        return False
 
     def ask(self) -> list[EncodeRequest]:
         """For more vectors, if there is room. Kafka may have lost a request that is overdue."""
@@ -118,7 +132,7 @@ class Claims:
                 [meaning.text for meaning in meanings],
                 stacked(meaning.vector for meaning in meanings),
                 [meaning.debunk_chance for meaning in meanings],
-                self.in_round if in_round and 2 * len(self.in_round) < self._indexed else None,
+                self.in_round if in_round else None,
             )
         if self._traces and not (in_round and not self._traces.any_of(self.in_round)):
             for at, (meaning, match) in enumerate(zip(meanings, matches, strict=True)):
@@ -127,19 +141,29 @@ class Claims:
                     matches[at] = traced if traced and (traced.sure or not match) else match
         return matches
 
-    def _index_claim(self, key: str, claim: Claim) -> None:
-        if claim.trace:
-            self._traces.put(key, claim.trace)
-        elif claim.vector:
-            self._index.add([key], [claim.text], stacked([claim.vector]))
-            self._indexed += 1
-        else:
-            self._unencoded[claim.serial] = key
-            return
-        if claim.serial > self._agenda.claims_in_round:
-            self._for_next_round.add(key)
-        elif claim.serial > self._agenda.claims_done:
-            self.in_round.add(key)
+    def _replace(self, key: str, old: Claim | None, claim: Claim | None, loaded: bool) -> None:
+        serial = self._agenda.claims_changed = self._state.next_serial()
+        if old:
+            self._unindex(key, old)
+        if claim:
+            words = self._index.words_of(claim.text) if claim.vector else b""
+            claim = replace(claim, serial=serial, words=words, loaded=loaded)
+            self._index_claims({key: claim})
+        self._shelf[key] = claim
+
+    def _index_claims(self, claims: dict[str, Claim]) -> None:
+        if vectors := {key: claim.vector for key, claim in claims.items() if claim.vector}:
+            texts, words = [claims[k].text for k in vectors], [claims[k].words for k in vectors]
+            self._index.add(list(vectors), texts, stacked(vectors.values()), words)
+            self._indexed += len(vectors)
+        for key, claim in claims.items():
+            if claim.trace:
+                self._traces.put(key, claim.trace)
+            if not (claim.vector or claim.trace):
+                self._unencoded[claim.serial] = key
+            elif not claim.loaded and claim.serial > self._agenda.claims_done:
+                later = claim.serial > self._agenda.claims_in_round
+                (self._for_next_round if later else self.in_round).add(key)
 
     def _unindex(self, key: str, claim: Claim) -> None:
         self._traces.remove(key)

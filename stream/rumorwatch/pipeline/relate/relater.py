@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from rumornet.matching.risk import shifted
+from rumornet.matching.verifier import Match
 from rumorwatch.pipeline import messages
 from rumorwatch.pipeline.budget import set_batch_bar
 from rumorwatch.pipeline.mailbox import Mailbox, relater_of
 from rumorwatch.pipeline.messages import EncodeRequest, Related, Scored, Turn
+from rumorwatch.pipeline.relate.agenda import Lap
 from rumorwatch.pipeline.relate.check_desk import CheckDesk
 from rumorwatch.pipeline.relate.findings import findings
 from rumorwatch.pipeline.relate.sightings import Sightings
@@ -21,7 +23,8 @@ from rumorwatch.stories.story import Story
 
 # A turn takes the fewer sources the more claims they must be compared with.
 _PAIRS_PER_TURN = 1_000_000
-_LEAST_PER_TURN, _MOST_PER_TURN = 32, 512
+_LEAST_PER_TURN, _MOST_PER_TURN = 64, 512
+_LEAST_LOADED_PER_TICK = 100  # or a trickle of checks would keep a load from ending
 _NOTABLE_SHIFT = 0.05
 _NOTABLE_CLAIM_GROWTH = 0.1
 _MOST_UNTOLD_STORIES = 1000
@@ -61,6 +64,8 @@ class Relater:
             messages.Gone: self._hear_gone,
             messages.Flagged: self._hear_flag,
             messages.Sighted: self._hear_sighted,
+            messages.Grown: self._hear_grown,
+            messages.Told: self._stories.hear_told,
             messages.Turn: self._take_turn,
         }
 
@@ -68,10 +73,22 @@ class Relater:
         self._answers.append(scored)
 
     def hear_tick(self) -> None:
-        self._records += self._stories.take_untold()
+        agenda = self._agenda
+        self._tell_stories()
         self._sightings.forget_old()
-        if self._agenda.inheriting and not self._claims.unencoded:
+        if agenda.loaded is not None and agenda.loaded < _LEAST_LOADED_PER_TICK:
+            self.end_load()
+        agenda.loaded = None if agenda.loaded is None else 0
+        if agenda.inheriting and not self._claims.unsettled:
             self._want_round()
+
+    def end_load(self) -> None:
+        """Starts its lap, if there is a load and all of it has been encoded."""
+        agenda = self._agenda
+        if agenda.loaded is not None and not self._claims.unencoded:
+            after = agenda.lap.after if agenda.lap else ""
+            agenda.loaded, agenda.lap = None, Lap(after, after, self.sent_ms)
+            self._queue_turn()
 
     def finish_pack(self) -> None:
         """The pack's answers are related together, since a batch is much the cheapest."""
@@ -80,7 +97,7 @@ class Relater:
             self._relate_answers(answers)
         self._encodings += self._claims.ask()
         if len(self._agenda.untold_stories) > _MOST_UNTOLD_STORIES:
-            self._records += self._stories.take_untold()
+            self._tell_stories()
 
     def take_outputs(self) -> tuple[list[EncodeRequest], list[tuple[str, Story | None]]]:
         outputs, self._encodings, self._records = (self._encodings, self._records), [], []
@@ -89,10 +106,17 @@ class Relater:
     def counts(self) -> Counts:
         agenda, claims, stories = self._agenda, self._claims, self._stories
         rounds = (agenda.round_after is not None) + (agenda.changed_ms is not None)
+        rounds += (agenda.loaded is not None) + (agenda.lap is not None)
         return Counts(
             *(len(claims), claims.unencoded, len(self._desk.lessons.reviews)),
             *(len(stories), stories.members, len(self._sightings), rounds),
         )
+
+    def _tell_stories(self) -> None:
+        records, told = self._stories.take_untold()
+        self._records += records
+        if records:
+            self._send_to_self(told)
 
     def _relate_answers(self, answers: list[Scored]) -> None:
         sources: Sources = {}
@@ -141,11 +165,13 @@ class Relater:
         readable = _readable(sources)
         matches = self._claims.match(list(readable.values()))
         for cascade_id, match in zip(readable, matches, strict=True):
-            source = sources[cascade_id]
-            source.matched_at, source.matched_among = self._agenda.claims_changed, len(self._claims)
-            if (match and match.sure) or not self._keeps_match(source):
-                source.claim_key = match.key if match else None
-                source.confidence = match.confidence if match else None
+            self._take_match(sources[cascade_id], match)
+
+    def _take_match(self, source: Source, match: Match | None) -> None:
+        source.matched_at, source.matched_among = self._agenda.claims_changed, len(self._claims)
+        if (match and match.sure) or not self._keeps_match(source):
+            source.claim_key = match.key if match else None
+            source.confidence = match.confidence if match else None
 
     def _keeps_match(self, source: Source) -> bool:
         """The trace of a deleted claim finds less than its text did."""
@@ -205,6 +231,10 @@ class Relater:
         for copied in self._sightings.hear(sighted, self.sent_ms):
             self._mailbox.send(copied.cascade_id, copied)
 
+    def _hear_grown(self, grown: messages.Grown) -> None:
+        for copied in self._sightings.hear_growth(grown):
+            self._mailbox.send(copied.cascade_id, copied)
+
     def _noting_changes[Heard](self, hear: Callable[[Heard], None]) -> Callable[[Heard], None]:
         def heard(message: Heard) -> None:
             hear(message)
@@ -220,34 +250,63 @@ class Relater:
     def _want_round(self) -> None:
         if self._agenda.changed_ms is None:
             self._agenda.changed_ms = self.sent_ms
-            if self._agenda.round_after is None:
-                self._queue_turn()
+            self._queue_turn()
 
     def _queue_turn(self) -> None:
-        self._agenda.turn = self._state.next_serial()
-        self._mailbox.send_to_shard(relater_of(self._mailbox.shards), Turn(self._agenda.turn))
+        if not self._agenda.turn:
+            self._agenda.turn = self._state.next_serial()
+            self._send_to_self(Turn(self._agenda.turn))
+
+    def _send_to_self(self, message: messages.Message) -> None:
+        self._mailbox.send_to_shard(relater_of(self._mailbox.shards), message)
 
     def _take_turn(self, turn: Turn) -> None:
-        agenda, claims = self._agenda, self._claims
+        agenda = self._agenda
         if not agenda.turn or turn.serial != agenda.turn:
             return
+        agenda.turn = 0
+        if self._round_is_due():
+            self._go_on_with_round()
+        elif agenda.lap:
+            self._go_on_with_lap(agenda.lap)
+        if self._round_is_due() or agenda.lap:
+            self._queue_turn()
+
+    def _round_is_due(self) -> bool:
+        return self._agenda.round_after is not None or self._agenda.changed_ms is not None
+
+    def _slice_after(self, after: str, rivals: int) -> tuple[Sources, str | None]:
+        """One turn's sources, and the last of them if there may be more."""
+        count = min(max(_PAIRS_PER_TURN // (rivals + 1), _LEAST_PER_TURN), _MOST_PER_TURN)
+        sources = dict(self._sources.some_after(after, count))
+        return sources, max(sources) if len(sources) == count else None
+
+    def _go_on_with_lap(self, lap: Lap) -> None:
+        sources, last = self._slice_after(lap.after, len(self._claims))
+        readable = _readable(sources)
+        matches = self._claims.match(list(readable.values()))
+        for cascade_id, match in zip(readable, matches, strict=True):
+            if match or sources[cascade_id].claim_key:
+                self._take_match(sources[cascade_id], match)
+                self._tell(cascade_id, sources[cascade_id], lap.due_ms)
+        if not lap.advance(last):
+            self._agenda.lap = None
+
+    def _go_on_with_round(self) -> None:
+        agenda, claims = self._agenda, self._claims
         if agenda.round_after is None:
             self._start_round()
-        count = _PAIRS_PER_TURN // (len(claims.in_round) + len(self._desk.lessons.reviews) + 1)
-        count = min(max(count, _LEAST_PER_TURN), _MOST_PER_TURN)
-        sources = dict(self._sources.some_after(agenda.round_after or "", count))
+        rivals = len(claims.in_round) + len(self._desk.lessons.reviews)
+        sources, agenda.round_after = self._slice_after(agenda.round_after or "", rivals)
         self._revisit(sources)
-        agenda.round_after, agenda.turn = max(sources) if len(sources) == count else None, 0
         if agenda.round_after is None:
             claims.end_round()
-        if agenda.round_after is not None or agenda.changed_ms is not None:
-            self._queue_turn()
 
     def _start_round(self) -> None:
         agenda = self._agenda
         agenda.round_due_ms, agenda.changed_ms = agenda.changed_ms or self.sent_ms, None
         agenda.round_has_reviews, agenda.reviews_changed = agenda.reviews_changed, False
-        agenda.inheriting = agenda.inheriting and bool(self._claims.unencoded)
+        agenda.inheriting = agenda.inheriting and self._claims.unsettled
         self._claims.start_round()
 
     def _revisit(self, sources: Sources) -> None:
@@ -271,12 +330,14 @@ class Relater:
         earlier = _readable({key: s for key, s in sources.items() if s.matched_at < round_began})
         hits = claims.match(list(earlier.values()), in_round=True) if claims.in_round else []
         stale = {key: sources[key] for key, hit in zip(earlier, hits, strict=False) if hit}
+        lap_is_due = bool(self._agenda.lap) or self._agenda.loaded is not None
         for cascade_id in earlier:
             source = sources[cascade_id]
             if source.claim_key:
                 claim = claims.get(source.claim_key)
                 growth = abs(len(claims) - source.matched_among) / (source.matched_among or 1)
-                if not claim or claim.serial > source.matched_at or growth > _NOTABLE_CLAIM_GROWTH:
+                drifted = growth > _NOTABLE_CLAIM_GROWTH and not lap_is_due
+                if not claim or claim.serial > source.matched_at or drifted:
                     stale[cascade_id] = source
         return stale
 

@@ -7,6 +7,7 @@ import msgspec
 
 from rumornet.matching.stories import Member, Stories
 from rumornet.matching.vectors import stacked
+from rumorwatch.pipeline.messages import Told
 from rumorwatch.pipeline.relate.dossiers import Dossiers
 from rumorwatch.pipeline.state import ShardState
 from rumorwatch.stories.fact_check import Label
@@ -14,6 +15,7 @@ from rumorwatch.stories.relation import Meaning
 from rumorwatch.stories.story import Story, Telling, sum_up
 
 MOST_MEMBERS = 50_000
+_MEMBERS_SUMMED_PER_TICK = 1000
 
 
 class _Entry(msgspec.Struct, array_like=True, gc=False):
@@ -90,8 +92,17 @@ class StoryBook:
             self._stories.remove(cascade_id)
             self._forget([cascade_id])
 
-    def retell(self, story_id: str) -> None:
-        self._untold.add(story_id)
+    def retell(self, story_id: str, *, at_once: bool = False) -> None:
+        self._untold[story_id] = MOST_MEMBERS if at_once else self._untold.get(story_id, 0)
+
+    def hear_told(self, told: Told) -> None:
+        """Records that went out twice may now lie after newer ones, where compaction keeps them."""
+        agenda = self._state.head.relating
+        if told.revision > agenda.stories_heard:
+            agenda.stories_heard = told.revision
+        else:
+            for story_id in told.story_ids:
+                self.retell(story_id)
 
     def record(self, story_id: str, revision: int) -> Story | None:
         """None if it has ended."""
@@ -100,12 +111,17 @@ class StoryBook:
         check = self._dossiers.of_story(story_id)
         return sum_up(story_id, revision, tellings, check.label if check else None)
 
-    def take_untold(self) -> list[tuple[str, Story | None]]:
-        if not (story_ids := sorted(self._untold)):
-            return []
-        self._untold.clear()
-        revision = self._state.head.revision_base + self._state.next_serial()
-        return [(story_id, self.record(story_id, revision)) for story_id in story_ids]
+    def take_untold(self) -> tuple[list[tuple[str, Story | None]], Told]:
+        """A story waits the more ticks the larger it is, so a tick's cost does not grow with it."""
+        untold, due = self._untold, []
+        for story_id in sorted(untold):
+            untold[story_id] += 1
+            if untold[story_id] * _MEMBERS_SUMMED_PER_TICK >= self._stories.size_of(story_id):
+                due.append(story_id)
+                del untold[story_id]
+        revision = self._state.head.revision_base + self._state.next_serial() if due else 0
+        records = [(story_id, self.record(story_id, revision)) for story_id in due]
+        return records, Told(revision, due)
 
     def _forget(self, cascade_ids: Iterable[str]) -> None:
         for cascade_id in cascade_ids:

@@ -32,6 +32,7 @@ def try_checks(state: ShardState, checks: Iterable[FactCheck], encode: Encode) -
         while pack:
             for message in pack:
                 relater.handlers[type(message)](message)
+            relater.end_load()
             relater.finish_pack()
             (mail,), (asked, _) = mailbox.take(), relater.take_outputs()
             related |= {message.cascade_id for message in mail if isinstance(message, Related)}
