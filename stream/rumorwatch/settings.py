@@ -107,6 +107,16 @@ class Topics:
 
 
 @dataclass(frozen=True)
+class Registry:
+    """The schema registry that Avro records name their schemas in. Without a URL there is none."""
+
+    url: str | None = None
+    username: str | None = None
+    password_file: Path | None = None
+    ca_file: Path | None = None
+
+
+@dataclass(frozen=True)
 class Broker:
     """Where Kafka is, and how to prove who we are."""
 

@@ -2,16 +2,19 @@
 
 import functools
 import math
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
 import click
 
 from rumornet.bundle.manifest import DEFAULT_MODEL
 from rumornet.inference.alarm import AlarmSettings
-from rumorwatch.settings import Broker, CheckFiles, Memory, Rules, Scoring, Topics
+from rumorwatch.settings import Broker, CheckFiles, Memory, Registry, Rules, Scoring, Topics
 
 if TYPE_CHECKING:
     from rumorwatch.sources.columns import Columns
@@ -74,6 +77,23 @@ def _servers(ctx: click.Context, param: click.Parameter, value: str) -> str:
     return ",".join(servers)
 
 
+def _registry_url(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
+    """The messages do not repeat the value, which may hold a password."""
+    if not value:
+        return None
+    if "@" in value:
+        raise click.BadParameter(
+            "it must not hold a login; use --schema-registry-username, and a password file"
+        )
+    with suppress(ValueError):
+        url = urlsplit(value)
+        plain = value.isascii() and not re.search(r"[\x00-\x20\x7f?#,]", value)
+        if plain and url.scheme in ("http", "https") and url.hostname and url.port != 0:
+            url.hostname.encode("idna")  # which refuses an empty or overlong label
+            return value
+    raise click.BadParameter("it must be one URL, such as https://HOST:PORT")
+
+
 def _columns(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]) -> Columns:
     from rumorwatch.sources.columns import Columns
 
@@ -124,6 +144,30 @@ broker = gathered(
     option("--sasl-password-file", type=FILE, help="Or set RUMORWATCH_SASL_PASSWORD."),
     option(
         "--sasl-token-file", type=FILE, help="Log in by OAUTHBEARER, with the token that it holds."
+    ),
+)
+registry = gathered(
+    Registry,
+    "registry",
+    option(
+        "--schema-registry",
+        "url",
+        metavar="URL",
+        callback=_registry_url,
+        help="Read Avro records, whose schemas this registry has.",
+    ),
+    option("--schema-registry-username", "username"),
+    option(
+        "--schema-registry-password-file",
+        "password_file",
+        type=FILE,
+        help="Or set RUMORWATCH_SCHEMA_REGISTRY_PASSWORD.",
+    ),
+    option(
+        "--schema-registry-ca-file",
+        "ca_file",
+        type=FILE,
+        help="PEM. Trust this, not the system's authorities.",
     ),
 )
 feedback = gathered(

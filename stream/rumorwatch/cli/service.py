@@ -78,6 +78,7 @@ def broker(port: int, controller_port: int | None, data_dir: Path) -> None:
 
 @click.command()
 @options.broker
+@options.registry
 @option(
     "--role",
     type=click.Choice(["all", "graph", "score"]),

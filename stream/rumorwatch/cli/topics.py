@@ -14,7 +14,7 @@ from rumorwatch.cli import options
 from rumorwatch.cli.options import option
 from rumorwatch.cli.service import until_stopped
 from rumorwatch.errors import BrokerError
-from rumorwatch.settings import Broker, CheckFiles, Topics
+from rumorwatch.settings import Broker, CheckFiles, Registry, Topics
 
 if TYPE_CHECKING:
     from rumorwatch.sources.checks import CheckRow
@@ -157,11 +157,12 @@ def alerts(
 @click.argument("what", type=click.Choice(["events", "feedback"]))
 @options.input_topics
 @options.broker
-def export(what: str, topics: Topics, broker: Broker) -> None:
+@options.registry
+def export(what: str, topics: Topics, broker: Broker, registry: Registry) -> None:
     """Print the usable records that an input topic holds, as JSON Lines for `train`."""
     from rumorwatch.kafka.export import events, fact_checks
     from rumorwatch.local.output import print_lines
 
     # Closed here: left to the interpreter's exit, the consumer would wait for its dead thread.
-    with closing((events if what == "events" else fact_checks)(broker, topics)) as lines:
+    with closing((events if what == "events" else fact_checks)(broker, topics, registry)) as lines:
         print_lines(lines)

@@ -6,7 +6,14 @@ from typing import Literal
 from rumornet.cascade.post import Post
 
 RejectReason = Literal[
-    "empty", "too_large", "invalid_json", "binary_framing", "unknown_format", "invalid_event"
+    "empty",
+    "too_large",
+    "invalid_json",
+    "binary_framing",
+    "unknown_schema",
+    "invalid_avro",
+    "unknown_format",
+    "invalid_event",
 ]
 IgnoreReason = Literal["keep_alive", "notice", "not_a_post", "private", "retweet_without_target"]
 

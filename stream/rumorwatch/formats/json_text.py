@@ -9,9 +9,9 @@ from rumorwatch.formats.errors import Rejected
 
 BOM = b"\xef\xbb\xbf"
 _FRAMINGS = {
-    b"\x00": "Schema Registry framing (Avro or Protobuf)",
-    b"Obj\x01": "an Avro container",
-    b"\xc3\x01": "Avro single-object framing",
+    b"\x00": "Schema Registry framing (Avro or Protobuf); Avro on a topic needs --schema-registry",
+    b"Obj\x01": "an Avro container; send JSON",
+    b"\xc3\x01": "Avro single-object framing; send JSON",
 }
 _ESCAPE = re.compile(rb"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)")
 _NOT_A_NUMBER = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|(NaN|-?Infinity)')
@@ -26,7 +26,7 @@ def parse_json(value: bytes) -> Any:
         cause = error
     for start, name in _FRAMINGS.items():
         if value.startswith(start):
-            raise Rejected("binary_framing", f"the record has {name}; send JSON")
+            raise Rejected("binary_framing", f"the record has {name}")
     # Collectors that cut a text by UTF-16 units leave half an emoji, which is valid JSON.
     mended = _ESCAPE.sub(lambda escape: rb"\ufffd" if escape[1] else escape[0], value)
     # Python's json writes a DataFrame's gaps as NaN, which is not.

@@ -23,9 +23,10 @@ from rumorwatch.errors import BrokerError, BrokerUnreachableError
 from rumorwatch.kafka.connection import kafka_client, security
 from rumorwatch.kafka.group_rules import require_same_rules
 from rumorwatch.kafka.offsets import check_places
+from rumorwatch.kafka.registry import RegistryClient
 from rumorwatch.kafka.topics import author_key, configure_internal_topics, ensure_worker_topics
 from rumorwatch.scoring.process import ScorerProcess
-from rumorwatch.settings import Broker, Memory, Rules, Scoring, Topics
+from rumorwatch.settings import Broker, Memory, Registry, Rules, Scoring, Topics
 from rumorwatch.storage.disk import Disk
 from rumorwatch.worker import metrics
 from rumorwatch.worker.assignor import DiskAssignor
@@ -33,6 +34,7 @@ from rumorwatch.worker.batch_reader import BatchReader
 from rumorwatch.worker.eraser import Eraser
 from rumorwatch.worker.feedback_reader import FeedbackReader
 from rumorwatch.worker.health import Pulses, serve_health
+from rumorwatch.worker.input_reader import InputReader
 from rumorwatch.worker.intake import Intake
 from rumorwatch.worker.part import FAUST_LOG, Context
 from rumorwatch.worker.score_reader import ScoreReader
@@ -53,6 +55,7 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class WorkerSettings:
     broker: Broker
+    registry: Registry
     role: Literal["all", "graph", "score"]
     metrics_host: str
     metrics_port: int
@@ -75,6 +78,8 @@ class Worker:
     def __init__(self, settings: WorkerSettings) -> None:
         self._settings = settings
         self._manifest = read_manifest(settings.scoring.model)
+        if settings.registry.url and settings.role != "score":
+            RegistryClient(settings.registry)  # a bad setting fails before the model is loaded
         self._app: faust.App | None = None
         self._readers: list[BatchReader] = []
         self._host: ShardHost | None = None
@@ -158,7 +163,9 @@ class Worker:
     ) -> None:
         settings = self._settings
         broker, topics, rules = settings.broker, settings.topics, settings.rules
-        context = Context(app, broker, topics, partitions[topics.mail], self._pulses)
+        context = Context(
+            app, broker, topics, partitions[topics.mail], self._pulses, settings.registry
+        )
         # A damaged model is refused before this worker takes any partition from another.
         if settings.role != "graph":
             device = await scorer.warm_up(lambda: self._pulses.beat(_LOADING))
@@ -247,6 +254,8 @@ class Worker:
             return "starting or stopping"
         if self._host and self._host.is_recovering:
             return "reading state"
+        if any(isinstance(each, InputReader) and each.json.is_waiting for each in self._readers):
+            return "waiting for the schema registry"
         return "rebalancing" if self._app.rebalancing else self._fault()
 
 

@@ -81,6 +81,9 @@ class BatchReader(Part):
     def show_lag(self, records: int) -> None:
         metrics.LAG.labels(self.topic).set(records)
 
+    def show_life(self) -> None:
+        self.context.pulses.beat(f"reading {self.topic}")
+
     async def on_start(self) -> None:
         await self.consumer.start()
         self.add_future(self._read())
@@ -95,7 +98,7 @@ class BatchReader(Part):
     async def _read(self) -> None:
         context, committed_at = self.context, time.monotonic()
         while not self.should_stop:
-            context.pulses.beat(f"reading {self.topic}")
+            self.show_life()
             batch = await self.fetch()
             next_at = time.monotonic() + MIN_STEP_S
             others = await self.process(batch)

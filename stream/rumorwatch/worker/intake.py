@@ -20,22 +20,24 @@ from rumorwatch.pipeline.messages import Beat
 from rumorwatch.settings import Rules
 from rumorwatch.worker import metrics
 from rumorwatch.worker.arrivals import Arrivals
-from rumorwatch.worker.batch_reader import Batch, BatchReader
+from rumorwatch.worker.batch_reader import Batch
+from rumorwatch.worker.input_reader import InputReader
 from rumorwatch.worker.part import MIN_STEP_S, Context
-from rumorwatch.worker.rejects import reject
 
 _LOG_APPEND_TIME = 1
 _RECORDS_PER_BATCH = 8000
 
 
-class Intake(BatchReader):
+class Intake(InputReader):
     def __init__(
         self, context: Context, rules: Rules, author_key: bytes, must_wait: Callable[[], bool]
     ) -> None:
         topics = context.topics
         group = topics.group("intake")
-        super().__init__(context, topics.raw, group, _RECORDS_PER_BATCH, client_id(rules))
-        self._include_text, self._must_wait = rules.include_text, must_wait
+        super().__init__(
+            context, topics.raw, group, _RECORDS_PER_BATCH, rules.include_text, client_id(rules)
+        )
+        self._must_wait = must_wait
         self._entrance = Entrance(self.mailbox, author_key)
         self._arrivals: defaultdict[TopicPartition, Arrivals] = defaultdict(Arrivals)
 
@@ -55,7 +57,7 @@ class Intake(BatchReader):
             return []
         metrics.BATCH_SIZE.labels("decode").observe(sum(map(len, batch.values())))
         with metrics.STAGE_SECONDS.labels("decode").time():
-            return [notice for tp, records in batch.items() for notice in self._decode(tp, records)]
+            return await super().process(batch)
 
     def finished(self, positions: Mapping[TopicPartition, int]) -> Mapping[TopicPartition, int]:
         for tp, position in positions.items():
@@ -69,7 +71,7 @@ class Intake(BatchReader):
         super().show_lag(records)
         metrics.LAG_POSTS.labels(self.topic).set(records)
 
-    def _decode(self, tp: TopicPartition, records: Sequence[ConsumerRecord]) -> list[Record]:
+    def decode(self, tp: TopicPartition, records: Sequence[ConsumerRecord]) -> list[Record]:
         admit, decode, rejects = self._entrance.admit, formats.decode, []
         steady, gaps = steady_ms(), list[str]()
         to_wall_ms = now_ms() - steady
@@ -85,8 +87,8 @@ class Intake(BatchReader):
                 metrics.IGNORED.labels(ignored.reason).inc()
                 continue
             except Rejected as rejected:
-                topic, posts = self.context.topics.rejected, list(rejected.salvaged)
-                rejects.append(reject(topic, record, rejected, self._include_text))
+                posts = list(rejected.salvaged)
+                rejects.append(self.reject(record, rejected))
             for post in posts:
                 gaps += formats.gaps(post)
                 admit(post, arrived_ms + to_wall_ms)

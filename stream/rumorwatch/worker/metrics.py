@@ -49,6 +49,11 @@ LAG_POSTS = Gauge(
     ["topic"],
 )
 INTAKE_WAIT = Counter("rumorwatch_intake_wait_seconds_total", "Time that intake waited for shards")
+REGISTRY_WAIT = Counter(
+    "rumorwatch_registry_wait_seconds_total",
+    "Time spent waiting for the schema registry",
+    ["topic"],
+)
 CLOCK_DELAY = Gauge("rumorwatch_clock_delay_seconds", "How far arrival time trails the present")
 LIVE_CASCADES = Gauge("rumorwatch_live_cascades", "Cascades and waiting groups of posts")
 RELATED = Gauge("rumorwatch_related", "What the relater holds; 0 on other workers", ["kind"])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import faust
 
-from rumorwatch.settings import Broker, Topics
+from rumorwatch.settings import Broker, Registry, Topics
 from rumorwatch.worker.health import Pulses
 
 FAUST_LOG = logging.getLogger("faust")
@@ -21,6 +21,7 @@ class Context:
     topics: Topics
     shards: int
     pulses: Pulses
+    registry: Registry
 
 
 class Part(faust.Service):
