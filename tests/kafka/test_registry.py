@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import socket
 import ssl
 import time
 
@@ -103,6 +104,16 @@ def test_only_the_registrys_own_word_rejects_a_record(registry, fault):
     registry.fault = None
     assert read(unframer, value)["id"] == "1"
     assert registry.asked == ["/schemas/ids/1"] * 2
+
+
+def test_a_registry_that_is_absent_or_silent_rejects_nothing(monkeypatch):
+    monkeypatch.setattr("rumorwatch.kafka.registry._TIMEOUT_S", 0.1)
+    with socket.create_server((LOOPBACK, 0)) as silent:
+        unframer = Unframer(Registry(f"http://{LOOPBACK}:{silent.getsockname()[1]}"))
+        with pytest.raises(RegistryError, match="timed out"):
+            read(unframer, framed(1, b""))
+    with pytest.raises(RegistryError, match="refused"):
+        read(unframer, framed(1, b""))
 
 
 def test_tls_is_checked_and_a_password_can_be_mended_in_place(tmp_path):
