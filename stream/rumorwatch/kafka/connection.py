@@ -64,7 +64,7 @@ def security(broker: Broker, tokens: Callable[[Path], object] = _Tokens) -> dict
         options["sasl_mechanism"] = "OAUTHBEARER"
         options["sasl_oauth_token_provider"] = tokens(broker.sasl_token_file)
     elif broker.protocol.startswith("SASL"):
-        password = _secret("RUMORWATCH_SASL_PASSWORD", broker.sasl_password_file)
+        password = read_secret("RUMORWATCH_SASL_PASSWORD", broker.sasl_password_file)
         if not broker.sasl_username or not password:
             raise BrokerError(
                 "SASL needs --sasl-username, and a password in RUMORWATCH_SASL_PASSWORD or "
@@ -82,7 +82,7 @@ def _tls_context(broker: Broker) -> ssl.SSLContext:
     except OSError as error:
         raise BrokerError(f"{broker.tls_ca_file} is not a PEM certificate: {error}") from error
     if broker.tls_cert_file:
-        password = _secret("RUMORWATCH_TLS_KEY_PASSWORD", broker.tls_key_password_file)
+        password = read_secret("RUMORWATCH_TLS_KEY_PASSWORD", broker.tls_key_password_file)
         try:
             # A function, because without one OpenSSL would ask on the terminal.
             context.load_cert_chain(broker.tls_cert_file, broker.tls_key_file, lambda: password)
@@ -93,7 +93,7 @@ def _tls_context(broker: Broker) -> ssl.SSLContext:
     return context
 
 
-def _secret(variable: str, file: Path | None) -> str:
+def read_secret(variable: str, file: Path | None) -> str:
     return file.read_text("utf-8-sig").rstrip("\r\n") if file else os.environ.get(variable, "")
 
 

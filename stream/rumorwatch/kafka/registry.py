@@ -11,7 +11,7 @@ import msgspec
 
 from rumornet.errors import UserError
 from rumorwatch.formats.errors import Rejected
-from rumorwatch.kafka.connection import _secret
+from rumorwatch.kafka.connection import read_secret
 from rumorwatch.settings import Registry
 
 _PASSWORD = "RUMORWATCH_SCHEMA_REGISTRY_PASSWORD"
@@ -54,7 +54,7 @@ class RegistryClient:
                 raise UserError(f"{settings.ca_file} is not a PEM certificate: {error}") from error
         elif settings.ca_file:
             raise UserError("--schema-registry-ca-file needs an https:// URL")
-        if bool(settings.username) != bool(_secret(_PASSWORD, settings.password_file)):
+        if bool(settings.username) != bool(read_secret(_PASSWORD, settings.password_file)):
             raise UserError(
                 "a login to the schema registry needs --schema-registry-username, and a password "
                 f"in {_PASSWORD} or --schema-registry-password-file"
@@ -92,7 +92,7 @@ class RegistryClient:
         settings, url = self._settings, self._url
         headers = {"Accept": "application/vnd.schemaregistry.v1+json, application/json"}
         if settings.username:  # the file is read each time, so it can be mended in place
-            login = f"{settings.username}:{_secret(_PASSWORD, settings.password_file)}"
+            login = f"{settings.username}:{read_secret(_PASSWORD, settings.password_file)}"
             headers["Authorization"] = f"Basic {b64encode(login.encode()).decode()}"
         connection = (
             http.client.HTTPSConnection(url.netloc, timeout=_TIMEOUT_S, context=self._tls)
