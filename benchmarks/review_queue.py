@@ -42,10 +42,10 @@ def main():
     pipeline.close()
     alerts = pipeline.alerts(judge)
     rows = ReviewQueue(pipeline.state).rows(ROWS)
-    leads = [by_id[row.cascade_ids[0]] for row in rows]
+    leads = [by_id[row.lead_id] for row in rows]
     print(f"the post that each of the first {ROWS} rows shows:", Counter(p.label for p in leads))
     for row, lead in zip(rows, leads, strict=True) if arguments.show else ():
-        print(f"{lead.label:8} {row.cascades:3} {row.risk:.2f} {row.why:18} {lead.text[:140]!r}")
+        print(f"{lead.label:8} {row.cascades:3} {row.risk:.2f} {row.why:18} {lead.text[:200]!r}")
 
     confirmed = {row.story_id for row, p in zip(rows, leads, strict=True) if p.label == "false"}
     members = {alert.cascade_id for alert in alerts if alert.story_id in confirmed}

@@ -56,6 +56,17 @@ def test_a_possible_match_has_a_reason_and_no_confidence(index_of, encode):
     assert (match.key, match.doubt, match.confidence) == (HOAXES[1], "debunk", None)
 
 
+def test_a_negation_in_the_claim_silences_the_reader_only_where_the_source_shares_it(
+    index_of, labels
+):
+    claim = "The Marrowby ferry has sunk with 40 people on board, and the harbour master, "
+    claim += "who was warned twice about its rusty hull last winter, will not resign"
+    index, told = index_of([claim]), "The Marrowby ferry has sunk with 40 people on board"
+    texts = [f"{told}, rusty hull and all", f"{told}, and the harbour master will not resign"]
+    assert labels(index, texts) == [claim, claim]
+    assert labels(index, texts, debunk_chances=[0.9, 0.9]) == [None, claim]
+
+
 def test_each_of_two_opposite_claims_gets_its_own_posts(index_of, labels):
     claims = ["Oat milk causes gout in teenagers", "Oat milk prevents gout in teenagers"]
     assert labels(index_of(claims), [f"Doctors say {claim}" for claim in claims]) == claims

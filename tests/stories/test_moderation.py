@@ -29,6 +29,7 @@ from rumorwatch.sources.mistakes import warning_of_checks
 from rumorwatch.stories.fact_check import FactCheck
 from rumorwatch.stories.links import link_to
 from tests.cluster import judge
+from tests.conftest import real_data
 from tests.made_up import fixed_growth
 from tests.stories.test_relater import DEBUNK, HOAX, OTHER, RETOLD, Stream
 
@@ -57,6 +58,50 @@ def test_the_queue_goes_by_risk_and_reach_with_room_to_teach_and_the_reviewed_la
     assert [row.reviewed for row in rows] == [False] * 5 + [True]
     assert (rows[-1].why, rows[-1].label) == ("reviewed: false", "false")
     assert len(ReviewQueue(saved(stream)).rows(2)) == 2
+
+
+def test_a_storys_row_and_verdict_are_on_its_claim_though_a_debunk_is_larger():
+    stream = Stream()
+    stream.tell(20, debunk=DEBUNK)
+    stream.tell(a=HOAX, b=RETOLD)
+    (row,) = ReviewQueue(saved(stream)).rows()
+    assert (row.cascade_ids[0], row.lead_id, row.text) == ("debunk", "a", HOAX)
+    stream.review("false", story_id=row.story_id)
+    assert stream.bases(["a", "b", "debunk"]) == ["fact_check", "fact_check", "model"]
+    stream.tell(30, larger=RETOLD)
+    assert ReviewQueue(saved(stream)).rows()[0].lead_id == "a"
+
+
+def test_of_equal_cascades_the_riskiest_leads():
+    stream = with_risks({"b": 0.4})
+    stream.tell(a=HOAX, b=RETOLD, c=HOAX)
+    assert [row.lead_id for row in ReviewQueue(saved(stream)).rows()] == ["b"]
+
+
+def test_a_member_that_the_reader_doubts_a_little_takes_no_label_by_its_story_or_its_claim():
+    def doubting(request):
+        scored = judge(request, encode=word_vector)
+        scored.meaning = msgspec.structs.replace(scored.meaning, debunk_chance=0.1)
+        return scored
+
+    stream = Stream()
+    stream.judge = doubting
+    stream.tell(a=HOAX, copy=HOAX, doubted=RETOLD)
+    stream.review("false", story_id=stream.latest("a").story_id)
+    assert stream.bases(["a", "copy", "doubted"]) == ["fact_check", "fact_check", "model"]
+    assert stream.latest("doubted").possible_match.cascade_id == "a"
+
+
+def test_confirming_a_story_of_debunks_labels_none_of_them_unless_a_scope_is_given():
+    stream = Stream()
+    stream.tell(a=DEBUNK, b=DEBUNK)
+    (row,) = ReviewQueue(saved(stream)).rows()
+    assert row.why == "reads as a debunk"
+    stream.review("false", story_id=row.story_id)
+    stream.tell(later=DEBUNK)
+    assert {(alert.basis, alert.risk) for alert in stream.alerts} == {("model", 0.1)}
+    stream.review("false", story_id=row.story_id, scope="claim")
+    assert stream.bases(["a", "b", "later"]) == ["fact_check"] * 3
 
 
 def test_a_posts_text_stays_text_in_the_queue_and_on_a_storys_page(capsys):
@@ -153,6 +198,25 @@ def test_an_unknown_rating_skips_its_row_by_name_until_it_is_given_a_label(
     assert [row.check.label for row in rows] == ["false", "unverified"]
     with pytest.raises(InputError, match="unknown label 'nope'"):
         read(tmp_path, content, ratings="rating,label\nhalf baked,nope\n")
+
+
+@pytest.mark.parametrize(
+    ("name", "word"), [("claimreview.json", "bridge"), ("google_fact_check.json", "teeth")]
+)
+def test_the_samples_of_published_checks_are_read(name, word):
+    (row,) = read_check_files(CheckFiles(real_data(f"samples/feedback/{name}")), Columns())
+    assert (row.check.label, row.check.cascade_id) == ("false", None)
+    assert word in row.check.text
+    assert row.check.reference.startswith("https://")
+
+
+def test_the_sample_note_labels_its_post_once_it_is_known_to_be_shown(tmp_path):
+    notes = real_data("samples/feedback/community_notes.tsv").read_text()
+    assert not read(tmp_path, notes)
+    note_id, _, _, post_id, *_ = notes.splitlines()[1].split("\t")
+    shown = f"noteId\tcurrentStatus\n{note_id}\tCURRENTLY_RATED_HELPFUL\n"
+    (row,) = read(tmp_path, notes, note_status=shown)
+    assert (row.check.cascade_id, row.check.label) == (post_id, "false")
 
 
 def test_only_a_community_note_that_was_shown_labels_its_post(tmp_path, caplog):

@@ -28,7 +28,7 @@ LEAST_COSINE = 0.45
 
 _ROUNDING_SLACK = 0.005
 _SOURCES_AT_ONCE = 128
-_CLAIMS_AT_ONCE = 256  # so that they are still in the cache once widened
+_CLAIMS_AT_ONCE = 1024  # so that they are still in the cache once widened
 _NEAREST = 1024
 _WORDS_KEPT = 20
 _WORDING_WEIGHT = 0.6

@@ -83,9 +83,15 @@ def negates(source: Wording, claim: Wording) -> bool:
     return set(_IMPLIED_NEGATIONS.findall(" ".join(other.tokens))) <= set(negating.tokens)
 
 
-def denies_anything(wording: Wording) -> bool:
-    asserted = _asserted(wording)
-    return bool(_DEBUNKING.search(asserted)) or not _NEGATIONS.isdisjoint(asserted.split())
+def repeats_denial(source: Wording, claim: Wording) -> bool:
+    """Whether the claim is itself a denial, which the source makes too."""
+    if calls_false(claim):
+        return calls_false(source)
+    return not _negated_anywhere(claim).isdisjoint(_negated_anywhere(source))
+
+
+def calls_false(wording: Wording) -> bool:
+    return bool(_DEBUNKING.search(_asserted(wording)))
 
 
 def insists(source: Wording) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from rumornet.matching.conflicts import Conflict, conflict
-from rumornet.matching.denial import denies_anything, insists
+from rumornet.matching.denial import insists, repeats_denial
 from rumornet.matching.likeness import Reading, likeness
 from rumornet.matching.vectors import Floats
 from rumornet.matching.weights import Weights
@@ -15,7 +15,7 @@ Doubt = Conflict | Literal["language", "weak"]
 
 _POSSIBLE_MARGIN = 1.0
 MOST_CONFIDENCE = 0.99
-DEBUNK_CHANCE = 0.25
+DEBUNK_CHANCE = 0.15
 _REWORDED_MARGIN = 3.0
 _BRIEF_CLAIM, _BRIEF_SOURCE = 7, 10
 _COPY_TERMS = 4
@@ -79,7 +79,7 @@ def doubt_of(
     if said.stems == claimed.stems:
         return None
     # The reader never saw the claim, and takes "not a hoax" for a debunk.
-    if debunk_chance > DEBUNK_CHANCE and not (insists(said) or denies_anything(claimed)):
+    if debunk_chance > DEBUNK_CHANCE and not (insists(said) or repeats_denial(said, claimed)):
         return "debunk"
     # The encoder and the rules know only English.
     if any(reason_to_abstain.__wrapped__(own.text, ENGLISH) for own in (source, claim)):

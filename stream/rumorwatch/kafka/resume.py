@@ -5,6 +5,7 @@ import time
 from typing import Any
 
 from kafka import KafkaAdminClient, KafkaProducer
+from kafka.errors import CoordinatorNotAvailableError
 
 from rumorwatch.clocks import now_ms
 from rumorwatch.errors import BrokerError
@@ -61,10 +62,20 @@ def _wait_until_stopped(admin: Any, groups: list[str]) -> None:
     """A worker that was killed stays in its groups until its session times out."""
     deadline = time.monotonic() + 1.5 * Broker.session_timeout
     for group in groups:
-        while members(admin, group):
+        while _may_have_members(admin, group, deadline):
             if time.monotonic() > deadline:
                 raise BrokerError(f"the group {group} has members: stop every worker first")
             time.sleep(0.5)
+
+
+def _may_have_members(admin: Any, group: str, deadline: float) -> bool:
+    """A broker that has lost everything takes a moment to make its topic of offsets."""
+    try:
+        return bool(members(admin, group))
+    except CoordinatorNotAvailableError:
+        if time.monotonic() > deadline:
+            raise
+        return True
 
 
 def _replace_internal_topics(admin: Any, broker: Broker, topics: Topics) -> None:

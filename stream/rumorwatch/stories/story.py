@@ -49,7 +49,12 @@ def may_be_story_id(key: str) -> bool:
 
 
 def largest(tellings: Mapping[str, Telling], count: int) -> list[str]:
-    return heapq.nsmallest(count, tellings, lambda key: (-tellings[key].posts, key))
+    """Of equal ones, the riskiest first."""
+
+    def rank(key: str) -> tuple[int, float, str]:
+        return -tellings[key].posts, -(tellings[key].risk or 0), key
+
+    return heapq.nsmallest(count, tellings, rank)
 
 
 def sum_up(

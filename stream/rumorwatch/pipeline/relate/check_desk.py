@@ -8,13 +8,13 @@ from rumorwatch.pipeline.mailbox import Mailbox
 from rumorwatch.pipeline.messages import Encoded, SourceCopy, Wanted, Worded
 from rumorwatch.pipeline.relate.claims import Claim, Claims
 from rumorwatch.pipeline.relate.dossiers import CascadeDossier, Dossier, Dossiers
+from rumorwatch.pipeline.relate.leads import lead_of
 from rumorwatch.pipeline.relate.lessons import Lesson, Lessons
 from rumorwatch.pipeline.relate.sources import Source
 from rumorwatch.pipeline.relate.story_book import StoryBook
 from rumorwatch.pipeline.shelves import Shelf
 from rumorwatch.pipeline.state import ShardState
 from rumorwatch.stories.fact_check import FactCheck
-from rumorwatch.stories.story import largest
 
 
 class CheckDesk:
@@ -85,7 +85,7 @@ class CheckDesk:
         dossiers, story = self.dossiers, self.dossiers.stories[story_id]
         tellings, stands = self.stories.tellings(story_id), bool(dossiers.standing(story))
         if stands and tellings and not story.lead_id:
-            (story.lead_id,) = largest(tellings, 1)
+            story.lead_id, story.lead_debunks = lead_of(tellings, self._sources)
             lead = dossiers.cascades.get(story.lead_id) or CascadeDossier()
             lead.story_ids.append(story_id)
             dossiers.stories[story_id], dossiers.cascades[story.lead_id] = story, lead
@@ -118,8 +118,10 @@ class CheckDesk:
         dossiers.cascades[cascade_id] = dossier
         for check in (check for each in every for check in dossiers.checks(each)):
             stood = check if check in standing else replace(check, label=None)
-            self._put_claim(stood, cascade_id, dossier, source)
-        self._put_lesson(cascade_id, standing[-1] if standing else None, source)
+            worded = CascadeDossier() if dossiers.spares_members(check) else dossier
+            self._put_claim(stood, cascade_id, worded, source)
+        teaching = [check for check in standing if not dossiers.spares_members(check)]
+        self._put_lesson(cascade_id, teaching[-1] if teaching else None, source)
 
     def _put_claim(
         self,

@@ -2,6 +2,7 @@
 
 import msgspec
 
+from rumornet.inference.alarm import CONCERNING
 from rumornet.matching.traces import Trace
 from rumorwatch.pipeline.shelves import Shelves
 from rumorwatch.stories.fact_check import FactCheck, withdrawal_key
@@ -27,7 +28,8 @@ class StoryDossier(msgspec.Struct, array_like=True, gc=False):
 
     keys: list[str] = []
     lead_id: str | None = None
-    """Its largest cascade when it was checked, whose source stands for its claim."""
+    """Its lead when it was checked, whose source stands for its claim."""
+    lead_debunks: bool = False
 
 
 Dossier = CascadeDossier | StoryDossier
@@ -73,6 +75,12 @@ class Dossiers:
         if story_id is None or story_id not in self.story_ids:
             return None
         return next(reversed(self.standing(self.stories[story_id])), None)
+
+    def spares_members(self, check: FactCheck) -> bool:
+        """Whoever calls a story of debunks false most likely means the hoax, and not the posts."""
+        if not check.story_id or check.label not in CONCERNING or check.scope:
+            return False
+        return self.stories[check.story_id].lead_debunks
 
     def _changing(self, check: FactCheck) -> Dossier | None:
         if story_id := check.story_id:

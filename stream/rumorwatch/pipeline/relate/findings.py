@@ -26,7 +26,14 @@ def findings(
         and (of_story.label in CONCERNING or not (matched and matched.label in CONCERNING))
     ):
         return of_story, None
+    if of_story and matched and not source.follows_lead and _is_leads_text(desk, matched, of_story):
+        matched = None  # the stricter test of a member has just refused that very claim
     return (matched, None) if matched else (None, of_story or near)
+
+
+def _is_leads_text(desk: CheckDesk, matched: Finding, of_story: Finding) -> bool:
+    lead = desk.dossiers.cascades.get(of_story.cascade_id or "")
+    return matched.key == of_story.key and not matched.claim and bool(lead and lead.text)
 
 
 def _of_story(desk: CheckDesk, cascade_id: str, source: Source) -> Finding | None:
@@ -38,7 +45,9 @@ def _of_story(desk: CheckDesk, cascade_id: str, source: Source) -> Finding | Non
     if not (lead_id := desk.dossiers.stories[story_id].lead_id):
         return None
     lead_text, lesson = desk.dossiers.cascades[lead_id].text, desk.lessons.get(lead_id)
-    if cascade_id == lead_id:
+    if desk.dossiers.spares_members(check):
+        source.follows_lead = False
+    elif cascade_id == lead_id:
         source.follows_lead = True
     elif lead_text and (meaning := source.meaning):
         vectors = stacked([meaning.vector, lesson.vector]) if lesson else None

@@ -9,6 +9,7 @@ import msgspec
 from rumornet.inference.alarm import CONCERNING
 from rumornet.matching.vectors import stacked
 from rumorwatch.pipeline.relate.dossiers import Dossiers
+from rumorwatch.pipeline.relate.leads import Lead, lead_of
 from rumorwatch.pipeline.relate.lessons import Lessons
 from rumorwatch.pipeline.relate.sources import Source, open_sources
 from rumorwatch.pipeline.relate.story_book import StoryBook
@@ -20,11 +21,13 @@ ROWS = 50
 _TEACHING_EVERY = 5
 _MOST_TEACHING = 10
 _LEAST_SPAN_H = 1 / 60
+_DEBUNK = "reads as a debunk"
 
 
 class QueueRow(Story, frozen=True, kw_only=True):
-    """A story's record, with what a moderator needs. The text is its largest cascade's."""
+    """A story's record, with what a moderator needs. The text is its lead's."""
 
+    lead_id: str
     text: str
     link: str | None
     posts_per_hour: float | None
@@ -56,8 +59,10 @@ class ReviewQueue:
     def row(self, story_id: str) -> QueueRow | None:
         if (story := self._book.record(story_id, self._revision)) is None:
             return None
-        (lead,), tellings = self.members(story_id, 1), self._book.tellings(story_id)
-        check = self._dossiers.of_story(story_id) or self._dossiers.of_cascade(lead.cascade_id)
+        tellings = self._book.tellings(story_id)
+        lead_id, debunks = self._lead(story_id, tellings)
+        lead = self._member(lead_id, tellings[lead_id])
+        check = self._dossiers.of_story(story_id) or self._dossiers.of_cascade(lead_id)
         rate = None
         if story.first_seen and story.last_seen:
             hours = (story.last_seen - story.first_seen).total_seconds() / 3600
@@ -65,22 +70,31 @@ class ReviewQueue:
         flags = sum(telling.flagged for telling in tellings.values())
         return QueueRow(
             **msgspec.structs.asdict(story),
+            lead_id=lead_id,
             text=lead.text,
             link=lead.link,
             posts_per_hour=rate,
             why=f"reviewed: {check.label}"
             if check
-            else _why(story, flags, self._source(lead.cascade_id)),
+            else _why(story, flags, self._source(lead_id), debunks),
             reviewed=check is not None,
         )
 
     def members(self, story_id: str, count: int) -> list[Member]:
         """The largest first."""
-        tellings, members = self._book.tellings(story_id), []
-        for key in largest(tellings, count):
-            meaning, link = self._source(key).meaning, link_to(key, tellings[key].first_ms)
-            members.append(Member(key, meaning.text if meaning else "", link, tellings[key]))
-        return members
+        tellings = self._book.tellings(story_id)
+        return [self._member(key, tellings[key]) for key in largest(tellings, count)]
+
+    def _member(self, cascade_id: str, telling: Telling) -> Member:
+        meaning, link = self._source(cascade_id).meaning, link_to(cascade_id, telling.first_ms)
+        return Member(cascade_id, meaning.text if meaning else "", link, telling)
+
+    def _lead(self, story_id: str, tellings: dict[str, Telling]) -> Lead:
+        """A verdict fixes it, for as long as it stays in the story."""
+        dossier = self._dossiers.stories.get(story_id)
+        if dossier and dossier.lead_id in tellings:
+            return Lead(dossier.lead_id, dossier.lead_debunks)
+        return lead_of(tellings, self._sources)
 
     def _source(self, cascade_id: str) -> Source:
         return self._sources.get(cascade_id) or Source()
@@ -89,8 +103,8 @@ class ReviewQueue:
         known = [
             (row, source.meaning.vector, source.model_risk)
             for row in rows
-            if not row.label and not row.reviewed
-            for source in [self._source(row.cascade_ids[0])]
+            if not row.label and not row.reviewed and row.why != _DEBUNK
+            for source in [self._source(row.lead_id)]
             if source.meaning and source.model_risk is not None
         ]
         vectors, risks = stacked(each[1] for each in known), [each[2] for each in known]
@@ -118,7 +132,9 @@ def _merged(rows: list[QueueRow], teaching: list[QueueRow]) -> Iterator[QueueRow
         yield row
 
 
-def _why(story: Story, flags: int, lead: Source) -> str:
+def _why(story: Story, flags: int, lead: Source, debunks: bool) -> str:
+    if debunks:
+        return _DEBUNK
     if story.label:
         return f"match: {story.label}"
     if flags:
