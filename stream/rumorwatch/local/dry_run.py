@@ -26,7 +26,7 @@ def dry_run(broker: Broker, topics: Topics, rows: Sequence[CheckRow]) -> None:
     state = relaters_state(broker, topics)
     hits = try_checks(state, checks, lambda requests: _meanings().of_claims(requests))
     show_hits(hits)
-    log.info("%s scored cascades would change. Nothing was sent", f"{len(hits):,}")
+    log.info("Scored cascades that would change: %s. Nothing was sent", f"{len(hits):,}")
 
 
 @cache
