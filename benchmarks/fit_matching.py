@@ -59,7 +59,7 @@ def fit_phrasing(folder, stream, vocabulary):
     rows, labels, weights = phrasing_rows(texts, vocabulary), np.array(labels), np.array(weights)
     folds = np.array([fold_of(post) for post in stream] + [-1] * (len(texts) - len(stream)))
     return [
-        LogisticRegression(C=3, solver="liblinear", dual=True, random_state=0).fit(
+        LogisticRegression(alpha=1 / 3, solver="newton-cg").fit(
             rows[folds != fold], labels[folds != fold], weights[folds != fold]
         )
         for fold in range(FOLDS + 1)
@@ -108,7 +108,7 @@ def fit_pairs(parts):
     )
     weights = np.concatenate([own * (pairs.clear | pairs.right) for pairs, own in parts])
     return [
-        LogisticRegression(C=3, solver="newton-cholesky").fit(
+        LogisticRegression(alpha=1 / 3, solver="newton-cholesky").fit(
             rows, right, weights * (folds != fold)
         )
         for fold in range(FOLDS + 1)
@@ -125,7 +125,7 @@ def calibrate(stream, pairs, models, least_bar=None):
     bar = scores[order][spent <= ORDINARY_BUDGET].min()
     bar = bar if least_bar is None else max(bar, least_bar)
     near = scores > bar - 1
-    line = LogisticRegression(C=100).fit(
+    line = LogisticRegression(alpha=0.01).fit(
         scores[near, None], right[near], shares[near] * len(stream)
     )
     sure = scores >= bar

@@ -132,9 +132,13 @@ def test_the_fast_path_agrees_with_float32_on_real_cascades(scorer, twitter15, p
     views = [Cascade(c.posts[:size]).view() for size in (5, 25, 9999) for c in cascades]
     labels = [cascade.label for cascade in cascades] * 3
     plain = Scorer.load(DEFAULT_MODEL, "cpu", AlarmSettings(), "float32")
-    fast, slow = ([judgement.verdict for judgement in s.score(views)] for s in (scorer, plain))
-    assert sum(map(str.__eq__, fast, slow, strict=True)) >= 0.99 * len(views)
-    lost = sum(map(str.__eq__, slow, labels, strict=True)) - sum(
-        map(str.__eq__, fast, labels, strict=True)
-    )
-    assert lost <= 0.003 * len(views)
+    pairs = list(zip(scorer.score(views), plain.score(views), labels, strict=True))
+    assert sum(fast.verdict == slow.verdict for fast, slow, _ in pairs) >= 0.99 * len(views)
+    # By the right label's probability: in so few looks, two near ties would decide a count.
+    lost = [
+        slow.probabilities[label] - fast.probabilities[label]
+        for fast, slow, label in pairs
+        if slow.probabilities
+    ]
+    assert sum(lost) <= 0.003 * len(lost)
+    assert max(map(abs, lost)) < 0.05

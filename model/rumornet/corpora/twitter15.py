@@ -51,7 +51,7 @@ def _read_tree(path: Path, source: Post) -> list[Post]:
     if _ROOT not in graph:
         raise ValueError(f"{path} has no ROOT line")
     top = next(graph.successors(_ROOT))
-    parents = dict(nx.bfs_predecessors(graph, top))
+    parents = {child: parent for parent, child in nx.bfs_edges(graph, top)}
     ids = {node: "-".join(node) for node in minutes} | {top: source.id}
     return [
         Post(

@@ -39,12 +39,12 @@ def baseline_verdicts(
     raw = [[example.cascade.source.text for example in part] for part in (train, test)]
     encoded = [mean_tokens(encodings.sources([e.text for e in part])) for part in (train, test)]
     contenders: dict[str, tuple[Any, ...]] = {
-        "TF-IDF": (raw, tf_idf, LinearSVC(tol=1e-2, random_state=0), [0.3, 1, 3]),
+        "TF-IDF": (raw, tf_idf, LinearSVC(tol=1e-2, random_state=0), {"C": [0.3, 1, 3]}),
         "frozen BERT": (
             encoded,
             StandardScaler(),
             LogisticRegression(tol=1e-3),
-            [0.003, 0.03, 0.3],
+            {"alpha": [1 / 0.003, 1 / 0.03, 1 / 0.3]},
         ),
     }
     labels = [example.cascade.label for example in train]
@@ -55,7 +55,7 @@ def baseline_verdicts(
         inner = StratifiedKFold(3, shuffle=True, random_state=0)
         search = GridSearchCV(
             classifier.set_params(class_weight=weights),
-            {"C": strengths},
+            strengths,
             scoring="f1_macro",
             cv=inner,
         )

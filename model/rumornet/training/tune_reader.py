@@ -74,7 +74,7 @@ def fit_words(lessons: Sequence[Lesson]) -> tuple[Floats, Floats]:
     idf = inverse_frequencies([counts.phrases, counts.letters])
     features = counts.tf_idf(idf)
     used = np.flatnonzero(features.getnnz(0) > 1)
-    classifier = LogisticRegression(C=_WORD_STRENGTH, solver="liblinear", dual=True, random_state=0)
+    classifier = LogisticRegression(alpha=1 / _WORD_STRENGTH, solver="newton-cg")
     is_claim = [lesson.answer == "claim" for lesson in lessons]
     classifier.fit(features[:, used], is_claim, [lesson.showings for lesson in lessons])
     weights = np.zeros(features.shape[1] + 1)

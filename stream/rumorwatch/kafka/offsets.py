@@ -7,6 +7,7 @@ from kafka import OffsetAndMetadata, TopicPartition
 from kafka.admin import OffsetSpec
 
 from rumorwatch.errors import DataLostError
+from rumorwatch.kafka.topics import describe
 from rumorwatch.settings import Topics
 
 
@@ -30,8 +31,7 @@ def readers(topics: Topics, role: str = "all") -> dict[str, str]:
 
 
 def partitions_of(admin: Any, topic: str) -> list[TopicPartition]:
-    (described,) = admin.describe_topics([topic])
-    return [TopicPartition(topic, index) for index in range(len(described["partitions"]))]
+    return [TopicPartition(topic, n) for n in range(len(describe(admin, topic)["partitions"]))]
 
 
 def offsets_at(admin: Any, tps: Iterable[TopicPartition], spec: int) -> dict[TopicPartition, int]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,6 +15,7 @@ from rumorwatch.kafka.connection import kafka_client
 from rumorwatch.settings import Broker, Topics
 
 _APPEND_TIME = {"message.timestamp.type": "LogAppendTime"}
+_CATCH_UP_S = 3
 _WEEK_MS = str(7 * 24 * 3600 * 1000)
 
 log = logging.getLogger(__name__)
@@ -41,6 +43,18 @@ def _initial(topics: Topics, name: str) -> dict[str, str]:
     return _APPEND_TIME | preferred.get(name, {}) | _needed(topics).get(name, {})
 
 
+def describe(admin: Any, name: str) -> dict[str, Any]:
+    """A broker that is behind answers with an error, no partitions and no id. So ask again."""
+    deadline = time.monotonic() + _CATCH_UP_S
+    while True:
+        described: dict[str, Any] = admin.describe_topics([name])[0]
+        if (error := for_code(described["error_code"])) is NoError:
+            return described
+        if not error.retriable or time.monotonic() > deadline:
+            raise error(name)
+        time.sleep(0.1)
+
+
 def create_missing(admin: Any, topics: Topics, names: Sequence[str]) -> dict[str, int]:
     """Returns each topic's count of partitions. The cluster sets the replication factor."""
     existing = set(admin.list_topics())
@@ -61,7 +75,7 @@ def create_missing(admin: Any, topics: Topics, names: Sequence[str]) -> dict[str
             f"{topics.partitions} partitions, and grant us their use: {'; '.join(refused)}"
         )
     admin.wait_for_topics(names)
-    return {t["name"]: len(t["partitions"]) for t in admin.describe_topics(list(names))}
+    return {name: len(describe(admin, name)["partitions"]) for name in names}
 
 
 def ensure_topics(broker: Broker, topics: Topics, names: Sequence[str]) -> dict[str, int]:
@@ -97,7 +111,7 @@ def configure_internal_topics(admin: Any, topics: Topics) -> None:
 
 def author_key(admin: Any, topics: Topics) -> bytes:
     """For hashing accounts' ids: the mail topic's random id, which lasts as long as the hashes."""
-    (mail,) = admin.describe_topics([topics.mail])
+    mail = describe(admin, topics.mail)
     return hashlib.sha256(f"{topics.mail} {mail.get('topic_id')}".encode()).digest()
 
 
