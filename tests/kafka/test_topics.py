@@ -1,0 +1,28 @@
+"""What we make of a broker whose view of the cluster is behind, as after its restart."""
+
+import pytest
+from kafka.errors import UnknownTopicOrPartitionError
+
+from rumorwatch.kafka import topics as our_topics
+from rumorwatch.kafka.offsets import partitions_of
+from tests import kafka_harness as harness
+
+
+def test_every_other_answer_from_a_lagging_broker_changes_nothing(broker, topics, monkeypatch):
+    def facts():
+        counts = our_topics.ensure_worker_topics(admin, topics)
+        return counts, our_topics.author_key(admin, topics), partitions_of(admin, topics.mail)
+
+    with harness.admin_client(broker) as admin:
+        expected, real, calls = facts(), admin.describe_topics, []
+        (unknown,) = real(["absent"])
+
+        def lagging(topics):
+            calls.append(topics)
+            return [unknown | {"name": name} for name in topics] if len(calls) % 2 else real(topics)
+
+        monkeypatch.setattr(admin, "describe_topics", lagging)
+        assert facts() == expected
+        monkeypatch.setattr(our_topics, "_CATCH_UP_S", 0.2)
+        with pytest.raises(UnknownTopicOrPartitionError, match="absent"):
+            partitions_of(admin, "absent")
