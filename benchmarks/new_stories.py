@@ -58,7 +58,7 @@ def knocked_out(model, changes):
         for start, value in changes.items():
             if name.startswith(start):
                 parameter.data = parameter + torch.tensor(value) if value else parameter * 0
-    return replace(model, network=network)
+    return replace(model, network=network, screen=None)
 
 
 def fold_models(sources, keep, bundled, encodings):

@@ -1,18 +1,23 @@
-"""The scorer on transformers as it comes: half precision, batches sorted by length, each text once.
+"""The scorer on transformers or OpenVINO as they come: batches sorted by length, each text once.
 
-All else is our own scorer, with its caches, its tokenizing and its torch-geometric network.
+All else is our own scorer, with its caches, its tokenizing and its torch-geometric network, and
+without its screen.
 """
 
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 import torch
 
+from benchmarks.peers.openvino_bert import OpenVinoBert
 from rumornet.encoders.device import native_dtype, send
 from rumornet.encoders.encoder import Encoder
 from rumornet.encoders.stock import StockTransformer
+from rumornet.inference.scorer import Scorer
 
 _TOKENS_PER_BATCH = {"cpu": 1024, "cuda": 32768}
+OPENVINO = "OpenVINO"
 CUDA_GRAPHS = "reduce-overhead"
 
 
@@ -52,12 +57,19 @@ class SortedBatches(StockTransformer):
             yield batch, states.flatten(0, 1)[kept].float(), lengths
 
 
-def stock_encoder(spec, reader, device, mode=None):
-    """`mode` is torch.compile's, or None to go without."""
-    encoder = Encoder(spec, device, "float32", reader)
-    transformers = (encoder._transformer, encoder.sentence_encoder.transformer, encoder._tuned)
-    for transformer in filter(None, transformers):
+def stock_scorer(model, device, alarm, mode=None):
+    """`mode` is OPENVINO, or torch.compile's, or None for transformers in half precision."""
+
+    def stock(transformer):
+        if mode == OPENVINO:
+            return OpenVinoBert(transformer.files, transformer.width, transformer._tuned)
         transformer.__class__, transformer.mode = SortedBatches, mode
         transformer._dtype = native_dtype(device)
         transformer._models.clear()
-    return encoder
+        return transformer
+
+    encoder = Encoder(model.manifest.encoder, device, "float32", model.reader)
+    encoder._transformer = stock(encoder._transformer)
+    encoder.sentence_encoder.transformer = stock(encoder.sentence_encoder.transformer)
+    encoder._tuned = encoder._tuned and stock(encoder._tuned)
+    return Scorer(replace(model, screen=None), encoder, device, alarm)

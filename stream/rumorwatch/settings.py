@@ -60,6 +60,7 @@ class Scoring:
     device: str = "auto"
     precision: Precision = "auto"
     alarm: AlarmSettings = field(default_factory=AlarmSettings)
+    screen: bool = True
 
 
 @dataclass(frozen=True)

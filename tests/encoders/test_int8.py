@@ -15,7 +15,8 @@ from hypothesis import strategies as st
 from rumornet.encoders import int8_kernels
 from rumornet.encoders.int8_bert import _even_batches
 from rumornet.encoders.int8_kernels import ZERO
-from rumornet.encoders.int8_products import _PRODUCT, _session, round_weights
+from rumornet.encoders.int8_products import _PRODUCT, _session
+from rumornet.encoders.int8_weights import round_weights
 
 
 def test_the_largest_inputs_do_not_saturate_a_sum():

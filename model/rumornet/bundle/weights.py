@@ -27,6 +27,8 @@ class Model:
     network: RumorNet
     lexicon: Lexicon
     reader: Reader | None = None
+    screen: torch.Tensor | None = None
+    """From the small encoders' vectors to an estimate of BERT's part of a source's row."""
 
     @property
     def normalize(self) -> Callable[[str], str]:
@@ -38,6 +40,8 @@ def save_model(model: Model, folder: Path) -> Manifest:
     tensors = {f"network.{name}": value.cpu() for name, value in model.network.state_dict().items()}
     for part in fields(Lexicon):
         tensors[f"lexicon.{part.name}"] = torch.tensor(getattr(model.lexicon, part.name)).half()
+    if model.screen is not None:
+        tensors["screen"] = model.screen
     weights = safetensors.torch.save({name: value.contiguous() for name, value in tensors.items()})
     reader = reader_bytes(model.reader) if model.reader else b""
     manifest = msgspec.structs.replace(
@@ -62,12 +66,12 @@ def load_model(folder: Path) -> Model:
         reader = parse_reader(_checked(own, manifest.reader_sha256), own)
     tensors = safetensors.torch.load(weights)
     lexicon = Lexicon(*(tensors.pop(f"lexicon.{p.name}").float().numpy() for p in fields(Lexicon)))
-    network = untrained_network(manifest, reader)
+    network, screen = untrained_network(manifest, reader), tensors.pop("screen", None)
     try:
         network.load_state_dict({k.removeprefix("network."): v for k, v in tensors.items()})
     except RuntimeError as error:
         raise ModelError(f"{path} does not have the shape that {MANIFEST_FILE} gives") from error
-    return Model(manifest, network.eval(), lexicon, reader)
+    return Model(manifest, network.eval(), lexicon, reader, screen)
 
 
 def untrained_network(manifest: Manifest, reader: Reader | None) -> RumorNet:

@@ -48,14 +48,14 @@ def load_transformer(
 def _fastest(
     files: EncoderFiles, device: torch.device, tuned: Weights | None, lower_layers: int | None
 ) -> Transformer:
-    if not _is_plain_bert(transformers.AutoConfig.from_pretrained(files.folder)):
+    if not _is_plain_bert(config := transformers.AutoConfig.from_pretrained(files.folder)):
         return StockTransformer(files, device, native_dtype(device), tuned)
     if device.type == "cuda":
         # Every card runs float16 at full rate, and it has three more bits than bfloat16.
         return PackedBert(files, load_weights(files, tuned, torch.float16), device, lower_layers)
     from rumornet.encoders.int8_bert import Int8Bert  # numba is slow to load
 
-    return Int8Bert(files, load_weights(files, tuned, torch.float32))
+    return Int8Bert(files, config, tuned)
 
 
 def checked(load_fast: Callable[[], Transformer], plain: Transformer) -> Transformer:

@@ -1,34 +1,37 @@
 """BERT on a CPU: unpadded, with 8-bit integer matrix products."""
 
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from rumornet.encoders import int8_kernels as kernels
+from rumornet.encoders import int8_weights
 from rumornet.encoders.files import EncoderFiles
 from rumornet.encoders.int8_kernels import Array
 from rumornet.encoders.int8_products import Attention, Linear
+from rumornet.encoders.stock import Weights, load_weights
 from rumornet.encoders.transformer import PROBES, Run, Transformer
+from rumornet.encoders.weight_cache import cached
 
 _TOKENS_PER_BATCH = 256
 
 
 class _Layer:
-    def __init__(self, layer: Any, largest: dict[nn.Module, Tensor]) -> None:
-        attention, output = layer.attention, layer.output
-        heads = attention.self
-        self._attend = Attention(heads.num_attention_heads)
-        self._qkv = Linear.of([heads.query, heads.key, heads.value], largest[heads.query])
-        self._mix, self._widen, self._narrow = (
-            Linear.of([linear], largest[linear])
-            for linear in (attention.output.dense, layer.intermediate.dense, output.dense)
+    def __init__(self, weights: Weights, number: int, config: Any) -> None:
+        self._attend = Attention(config.num_attention_heads)
+        self._qkv, self._mix, self._widen, self._narrow = (
+            Linear(*_arrays(weights, f"{number}.{name}", "weights", "scales", "bias", "evening"))
+            for name in ("qkv", "mix", "widen", "narrow")
         )
-        self._first_norm = _norm_of(attention.output.LayerNorm)
-        self._second_norm = _norm_of(output.LayerNorm)
+        self._first_norm = _norm_of(weights, f"{number}.first_norm", config)
+        self._second_norm = _norm_of(weights, f"{number}.second_norm", config)
 
     def run(self, states: Array, groups: list[tuple[int, int]]) -> None:
         """In place."""
@@ -47,16 +50,18 @@ class Int8Bert(Transformer):
 
     backend = "int8"
 
-    @torch.no_grad()
-    def __init__(self, files: EncoderFiles, model: Any) -> None:
-        super().__init__(files, model.config.hidden_size, torch.device("cpu"))
-        largest = _largest_inputs(model.requires_grad_(False), self._tokenizer)
-        tables = model.embeddings
-        self._words = tables.word_embeddings.weight.numpy().copy()
-        places = tables.position_embeddings.weight + tables.token_type_embeddings.weight[0]
-        self._places = places.numpy()
-        self._norm = _norm_of(tables.LayerNorm)
-        self._layers = [_Layer(layer, largest) for layer in model.encoder.layer]
+    def __init__(self, files: EncoderFiles, config: Any, tuned: Weights | None) -> None:
+        super().__init__(files, config.hidden_size, torch.device("cpu"))
+
+        def rounded() -> Weights:
+            probes = self._tokenizer(list(PROBES), padding=True, return_tensors="pt")
+            return int8_weights.rounded_bert(load_weights(files, tuned, torch.float32), probes)
+
+        weights = cached(_causes(files, tuned), rounded)
+        tables = _arrays(weights, "embeddings", "words", "places")
+        self._words, self._places = (table.copy() for table in tables)  # so the file can close
+        self._norm = _norm_of(weights, "norm", config)
+        self._layers = [_Layer(weights, n, config) for n in range(config.num_hidden_layers)]
         self._threads = torch.get_num_threads()
         self._pool = ThreadPoolExecutor(self._threads)
 
@@ -89,19 +94,17 @@ def _even_batches(lengths: list[int], threads: int) -> list[list[int]]:
     return [batch for batch in batches if batch]
 
 
-def _norm_of(norm: nn.LayerNorm) -> tuple[Array, Array, np.float32]:
-    return norm.weight.numpy().copy(), norm.bias.numpy().copy(), np.float32(norm.eps)
+def _causes(files: EncoderFiles, tuned: Weights | None) -> Iterator[bytes]:
+    yield Path(int8_weights.__file__).read_bytes()
+    yield msgspec.json.encode([PROBES, files.pin.files])
+    for name, values in sorted((tuned or {}).items()):
+        yield name.encode() + values.float().cpu().numpy().tobytes()
 
 
-def _largest_inputs(model: Any, tokenizer: Any) -> dict[nn.Module, Tensor]:
-    """The probes only show which channels run large, as a few do on any text."""
-    largest: dict[nn.Module, Tensor] = {}
+def _arrays(weights: Weights, part: str, *names: str) -> list[Array]:
+    return [weights[f"{part}.{name}"].numpy() for name in names]
 
-    def note(linear: nn.Module, inputs: tuple[Tensor, ...]) -> None:
-        largest[linear] = inputs[0].abs().amax((0, 1))
 
-    for module in model.encoder.modules():
-        if isinstance(module, nn.Linear):
-            module.register_forward_pre_hook(note)
-    model(**tokenizer(list(PROBES), padding=True, return_tensors="pt"))
-    return largest
+def _norm_of(weights: Weights, part: str, config: Any) -> tuple[Array, Array, np.float32]:
+    gain, shift = _arrays(weights, part, "gain", "shift")
+    return gain.copy(), shift.copy(), np.float32(config.layer_norm_eps)

@@ -2,12 +2,9 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import onnx
-import torch
-from torch import Tensor, nn
 
 from rumornet.encoders import int8_kernels as kernels
 from rumornet.encoders.int8_kernels import Array
@@ -34,40 +31,18 @@ def _session(graph: str, **constants: Array) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.enable_cpu_mem_arena = False  # each of a hundred sessions would keep its own
-    return onnxruntime.InferenceSession(
+    session = onnxruntime.InferenceSession(
         model.SerializeToString(), options, providers=["CPUExecutionProvider"]
     )
+    session._model_bytes = None  # a second copy of the weights, kept only to change providers
+    return session
 
 
-def round_weights(weights: Tensor) -> tuple[Tensor, Tensor]:
-    """Each row as 8-bit integers, and its scale.
-
-    x86 without VNNI adds neighbouring products in 16 bits. That cannot saturate if no two
-    neighbouring weights add up to more than 128. Every CPU gets the same, and so the same sums.
-    """
-    pairs = weights.unflatten(1, (-1, 2)).sum(2)
-    scales = torch.cat([weights, pairs], 1).abs().amax(1).clamp(min=1e-9) / 127
-    return (weights / scales.unsqueeze(1)).round().to(torch.int8), scales
-
-
-@dataclass(frozen=True)
 class Linear:
-    """Each input channel is scaled by `evening` and its weights by the inverse (SmoothQuant)."""
-
-    session: onnxruntime.InferenceSession
-    weight_scales: Array
-    bias: Array
-    evening: Array
-
-    @classmethod
-    def of(cls, parts: Sequence[nn.Linear], largest_inputs: Tensor) -> Linear:
-        weights = torch.cat([part.weight for part in parts])
-        inputs = largest_inputs.clamp(min=largest_inputs.median().item())
-        evening = (weights.abs().amax(0).clamp(min=1e-5) / inputs).sqrt()
-        rounded, scales = round_weights(weights / evening)
-        bias = torch.cat([part.bias for part in parts])
-        session = _session(_PRODUCT, weights=rounded.T.contiguous().numpy())
-        return cls(session, scales.numpy(), bias.numpy(), evening.numpy())
+    def __init__(self, weights: Array, scales: Array, bias: Array, evening: Array) -> None:
+        """`evening` scales each input channel, before it is rounded."""
+        self.session = _session(_PRODUCT, weights=weights)
+        self.weight_scales, self.bias, self.evening = scales.copy(), bias.copy(), evening.copy()
 
     def multiply(self, rounded: Array, scales: Array) -> Sums:
         (sums,) = self.session.run(None, {"values": rounded})

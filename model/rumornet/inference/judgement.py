@@ -26,6 +26,8 @@ class Judgement(msgspec.Struct, array_like=True, frozen=True):
     reason: AbstainReason | None = None
     budget: float | None = None
     """The false-alarm budget, which can raise the threshold. None where that is fixed."""
+    screened: bool = False
+    """Whether the screen stood in for BERT."""
 
     @property
     def risk(self) -> float | None:

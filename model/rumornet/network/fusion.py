@@ -52,7 +52,8 @@ class RumorNet(nn.Module):
         self._branches = shape.branches
         self.familiarity_column = (3 if format_1 else 4) * classes
         claims, stances = (CLAIM_FEATURES, len(STANCES)) if reader_width else (0, 0)
-        self._source_parts = [width, node_width, self.familiarity_column + 1 + claims]
+        self.lexical_width = self.familiarity_column + 1 + claims
+        self._source_parts = [width, node_width, self.lexical_width]
         self._reply_parts = [node_width, stances]
         self.source_width, self.reply_width = sum(self._source_parts), sum(self._reply_parts)
 
@@ -73,7 +74,7 @@ class RumorNet(nn.Module):
         return torch.cat([learnt, sources.lexical], 1)
 
     def lexical_part(self, sources: Tensor) -> Tensor:
-        return sources[:, -self._source_parts[-1] :]
+        return sources[:, -self.lexical_width :]
 
     def read_replies(self, encoded: Tensor) -> Tensor:
         """Each reply's node, then its stances. With a reader, `encoded` must end with those."""

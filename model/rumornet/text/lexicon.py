@@ -115,10 +115,10 @@ class Lexicon:
         seen: Floats = (self.idf[0] < self.idf[0].max()).astype(np.float64)
         return seen
 
-    def frequencies(self, counts: WordCounts) -> Floats:
+    def frequencies(self, words: sparse.csr_matrix) -> Floats:
         """[texts, WORDS, classes]: each text's most telling words, the strongest first."""
-        result = np.zeros((counts.words.shape[0], WORDS, len(self.bias)), np.float32)
-        for row, buckets in enumerate(np.split(counts.words.indices, counts.words.indptr[1:-1])):
+        result = np.zeros((words.shape[0], WORDS, len(self.bias)), np.float32)
+        for row, buckets in enumerate(np.split(words.indices, words.indptr[1:-1])):
             leanings = self.leanings[buckets]
             strongest = np.argsort(-np.square(leanings).sum(1), kind="stable")[:WORDS]
             result[row, : len(strongest)] = leanings[strongest]
@@ -133,6 +133,12 @@ class Lexicon:
         probed = meanings @ self.probe[:-1] + self.probe[-1]
         topical = (sentences @ self.topics * sentences).sum(2).T
         return np.column_stack([margins, probed, topical, familiarity]).astype(np.float32)
+
+    def scores_from_tokens(self, mean_tokens: Floats, width: int) -> Floats:
+        """[texts, width]: what the mean tokens add to `scores` that had zeros in their place."""
+        probed = mean_tokens @ self.probe[: mean_tokens.shape[1]]
+        before = len(self.bias)
+        return np.pad(probed, ((0, 0), (before, width - before - probed.shape[1])))
 
     def reply_scores(self, counts: ReplyCounts) -> Floats:
         """[looks, classes + 1]: the scores, all 0 without replies, then how many there were."""

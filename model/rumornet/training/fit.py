@@ -29,6 +29,7 @@ from rumornet.training.fit_direct import fit_direct
 from rumornet.training.fit_forecast import fit_forecast
 from rumornet.training.fit_lexicon import fit_lexicon
 from rumornet.training.fit_network import Validation, fit_network
+from rumornet.training.fit_screen import with_screen
 from rumornet.training.splits import Rows, random_folds, some_stories
 from rumornet.training.training_set import TrainingSet
 
@@ -102,7 +103,8 @@ def fit_model(examples: Sequence[Example], recipe: Recipe) -> Model:
         if part.as_new_story:
             peaks += _cross_fitted_peaks(model, part, np.setdiff1d(calm, unseen))
     peaks = sorted([round(value, 4) for value in peak] for peak in peaks)
-    return replace(model, manifest=msgspec.structs.replace(manifest, non_rumor_peaks=peaks))
+    model = replace(model, manifest=msgspec.structs.replace(manifest, non_rumor_peaks=peaks))
+    return with_screen(model, [example.text for example in examples], encodings, recipe.device)
 
 
 def _threshold_setters(data: TrainingSet) -> Rows:

@@ -133,7 +133,7 @@ def out_of_fold(texts: Texts, looks: ReplyCounts, owners: Rows, folds: list[Rows
     for fold in folds:
         lexicon = fit_lexicon(texts.select(np.setdiff1d(everything, fold)))
         held_out, held_looks = texts.select(fold), np.flatnonzero(np.isin(owners, fold))
-        frequencies.append(lexicon.frequencies(held_out.counts))
+        frequencies.append(lexicon.frequencies(held_out.counts.words))
         scores.append(lexicon.scores(held_out.counts, held_out.meanings, held_out.sentences))
         reply_scores[held_looks] = lexicon.reply_scores(looks.select(held_looks))
     order = np.argsort(np.concatenate(folds))

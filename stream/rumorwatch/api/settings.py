@@ -21,6 +21,7 @@ class Settings(TypedDict, total=False):
     model: str | PathLike[str] | None
     device: Literal["auto", "cpu", "cuda"] | None
     precision: Precision | None
+    screen: bool | None
     false_alarm_budget: float | None
     rumor_share: float | None
     threshold: float | None

@@ -62,10 +62,10 @@ def start_run(
     from rumorwatch.sources.mistakes import warning_of_checks
 
     checks = [row.check for row in read_check_files(check_files, columns)]
+    gc.set_threshold(100_000, 50, 100)  # libraries and posts are millions of objects that stay
     from rumorwatch.scoring.judge import Judge
 
     judge = Judge.load(scoring)
-    gc.set_threshold(100_000, 50, 100)  # posts are millions of objects, none in a cycle
     run = FileRun(rules, judge.scorer.manifest.forecast, checks, memory)
     batches = read_sources(sources, astuple(check_files), columns)
     return run, run.alerts(warning_of_checks(batches), judge)

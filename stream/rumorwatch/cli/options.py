@@ -42,7 +42,7 @@ _PROPER_SHARE = _Finite(0, 1, min_open=True, max_open=True)
 
 
 def option(flag: str, *names: str, **settings: Any) -> Decorator:
-    variable = "RUMORWATCH_" + flag.removeprefix("--").replace("-", "_").upper()
+    variable = "RUMORWATCH_" + flag.partition("/")[0].removeprefix("--").replace("-", "_").upper()
     settings.setdefault("show_default", True)
     return click.option(flag, *names, envvar=variable, **settings)
 
@@ -262,6 +262,7 @@ scoring = gathered(
     model,
     device,
     precision,
+    option("--screen/--no-screen", default=True, help="Judge plain chatter without BERT."),
     _alarm,
 )
 _TIMERS = (

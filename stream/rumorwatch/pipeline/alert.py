@@ -66,6 +66,7 @@ class Alert(msgspec.Struct, frozen=True, kw_only=True):
     evidence: AlertEvidence | None
     possible_match: Citation | None = None
     model: str
+    screened: bool = False
     source_created_at: datetime | None = None
     cascade_age_s: float
     latency_ms: int
@@ -123,6 +124,7 @@ def decide(scored: Scored, was_flagged: bool, had: Finding | None, now_ms: int) 
         evidence=evidence,
         possible_match=_cited(relation.possible),
         model=judgement.model,
+        screened=judgement.screened,
         source_created_at=as_time(look.source_created_ms),
         cascade_age_s=look.age_ms / 1000,
         latency_ms=max(now_ms - look.due_ms, 0),

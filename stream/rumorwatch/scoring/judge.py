@@ -34,13 +34,15 @@ class Judge:
         sentences: Callable[[list[str]], torch.Tensor] = scorer.encoder.sentences
         if not (shared := _has_default_sentences(scorer)):
             sentences = SentenceEncoder(DEFAULT_SENTENCE_ENCODER, scorer.device, scoring.precision)
-        self._meanings = Meanings(sentences, scorer.debunk_chances)
+        self._meanings = Meanings(sentences, scorer.sources.debunk_chances)
         if shared and scorer.manifest.format_version > 1:  # format 1 reads texts another way
-            scorer.on_sources_read = self._meanings.keep
+            scorer.sources.on_read = self._meanings.keep
 
     @classmethod
     def load(cls, scoring: Scoring) -> Judge:
-        scorer = Scorer.load(scoring.model, scoring.device, scoring.alarm, scoring.precision)
+        scorer = Scorer.load(
+            scoring.model, scoring.device, scoring.alarm, scoring.precision, scoring.screen
+        )
         return cls(scorer, scoring)
 
     def __call__(self, requests: Sequence[Request]) -> list[Answer]:
@@ -73,7 +75,7 @@ class Judge:
         text = "The made-up ferry has sunk"
         cascade = Cascade([Post("1", 0, text=text), Post("2", 1, "reply", "1", "Has it?")])
         look = Look("1", 1, "final", None, 2, None, 0, 0)
-        self.scorer.encoder.sources([text])
+        self.scorer.sources.berts_part([text])
         self._answer([ScoreRequest(look, cascade.view(), ["2"])])
 
     def forget_texts(self) -> None:

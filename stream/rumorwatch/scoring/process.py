@@ -115,6 +115,7 @@ class _Relay(logging.Handler):
 
 def _start_child(parent: Connection) -> None:
     _follow_parent()
+    gc.set_threshold(100_000, 50, 100)  # or it would walk the libraries over and over as they load
     for name in ("rumornet", "rumorwatch"):
         logging.getLogger(name).addHandler(_Relay(parent))
         logging.getLogger(name).setLevel(logging.INFO)
