@@ -58,25 +58,26 @@ def flood(broker, folder, values, expected):
     return len(values) / seconds
 
 
-def paced(broker, folder, values, rate):
+def paced(broker, folder, values, rate, program=RUMORWATCH):
+    """The 50th, 95th and 99th percentiles of latency, in milliseconds."""
     topics, delays = rig.new_topics(), []
-    with (
-        harness.worker(broker, topics, folder, "--quiet-after", "1800") as running,
-        follow(broker, topics, topics.alerts, from_start=True) as feed,
-    ):
+    with harness.worker(
+        broker, topics, folder, "--quiet-after", "1800", program=program
+    ) as running:
         running.wait_until_ready()
-        rig.until_idle(running.process)
-        producer = multiprocessing.get_context("spawn").Process(
-            target=rig.produce, args=(broker, topics.raw, values, rate)
-        )
-        producer.start()
-        heard_at = time.time()
-        while producer.is_alive() or time.time() - heard_at < 2:
-            for alert in map(json.loads, next(feed)):
-                heard_at = time.time()
-                # latency_ms runs from the Kafka timestamp of the record that fired the look.
-                emitted_at = datetime.fromisoformat(alert["emitted_at"]).timestamp()
-                delays.append(heard_at - emitted_at + alert["latency_ms"] / 1000)
+        with follow(broker, topics, topics.alerts, from_start=True) as feed:
+            rig.until_idle(running.process)
+            producer = multiprocessing.get_context("spawn").Process(
+                target=rig.produce, args=(broker, topics.raw, values, rate)
+            )
+            producer.start()
+            heard_at = time.time()
+            while producer.is_alive() or time.time() - heard_at < 2:
+                for alert in map(json.loads, next(feed)):
+                    heard_at = time.time()
+                    # latency_ms runs from the Kafka timestamp of the record that fired the look.
+                    emitted_at = datetime.fromisoformat(alert["emitted_at"]).timestamp()
+                    delays.append(heard_at - emitted_at + alert["latency_ms"] / 1000)
         p50, p95, p99 = np.percentile(delays, [50, 95, 99]) * 1000
         rig.show("at posts/s", rate, "alerts", len(delays), "ms p50", p50, "p95", p95, "p99", p99)
         name = "rumorwatch_detection_latency_seconds"
@@ -85,6 +86,8 @@ def paced(broker, folder, values, rate):
             counted = harness.metric(running, f"{name}_bucket", le=bound) / count
             heard = np.mean(np.array(delays) <= float(bound))
             rig.show(f"within {bound} s: histogram {counted:.1%}, subscriber {heard:.1%}")
+        running.process.kill()
+    return p50, p95, p99
 
 
 def main():

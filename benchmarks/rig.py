@@ -11,10 +11,13 @@ from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import psutil
 from aiokafka import AIOKafkaProducer
+from msgspec.structs import replace
 
 from rumornet.cascade.post import Post
+from rumornet.corpora.posts import ORDINARY_SETS, read_lone_posts, read_set
 from rumorwatch.local.broker import running_broker
 from rumorwatch.local.processes import LOOPBACK, free_port
 from rumorwatch.local.sample import made_up_cascades
@@ -44,6 +47,22 @@ def firehose(seed=0):
             kind, said = ("reply", text()) if draw.random() < 0.15 else ("retweet", "")
             posts.append(Post(post_id, at_ms, kind, parent.id, said))
         yield posts
+
+
+def ordinary_stream(folder, seed=0):
+    """Real posts that no model here learnt from, 1% of them rumors, with `firehose`'s spreads.
+
+    Replies take their texts from real replies to other posts. Each cascade comes with its label.
+    """
+    draw = random.Random(seed)
+    sources = read_lone_posts(folder, "test", ORDINARY_SETS)
+    sources += draw.sample(read_lone_posts(folder, "test", ["noted"]), len(sources) // 99)
+    replies = [row.text for row in read_set(folder, "twitter15_16_replies")]
+    for each in (sources, replies):
+        draw.shuffle(each)
+    for labelled, (source, *responses) in zip(sources, firehose(seed), strict=False):
+        posts = [replace(post, text=post.text and replies.pop()) for post in responses]
+        yield [replace(source, text=labelled.source.text), *posts], labelled.label
 
 
 def up_to(cascades, posts):
@@ -137,6 +156,10 @@ def until_idle(*processes, quiet_s=1.5):
             busy = now
         last = now
     return busy
+
+
+def spread(ratios):
+    return f"{np.median(ratios):.2f}x ({min(ratios):.2f} to {max(ratios):.2f})"
 
 
 def show(*cells):

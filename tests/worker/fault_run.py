@@ -228,6 +228,7 @@ def run(values, plan, judge, folder, seed):
         held = {key: set(c.posts) for state in states for key, c in state.cascades.items()}
         assert held == post_ids
         assert all(cause.startswith("Error: Kafka failed") for cause in rig.exits), rig.exits
+        assert not any("IllegalState" in cause for cause in rig.exits), "a rebalance ended a worker"
     return {
         "faults": Counter(fault[0] for fault in plan),
         "posts": sum(map(len, held.values())),

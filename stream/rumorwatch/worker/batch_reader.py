@@ -5,6 +5,7 @@ import logging
 import time
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 from aiokafka.errors import (
@@ -129,9 +130,11 @@ class BatchReader(Part):
         return batch
 
     async def _positions(self) -> dict[TopicPartition, int]:
-        consumer = self.consumer
-        fetched = [tp for tp in consumer.assignment() if consumer.highwater(tp) is not None]
-        return {tp: await consumer.position(tp) for tp in fetched}
+        consumer, positions = self.consumer, {}
+        for tp in [tp for tp in consumer.assignment() if consumer.highwater(tp) is not None]:
+            with suppress(IllegalStateError):  # a rebalance has just taken the partition
+                positions[tp] = await consumer.position(tp)
+        return positions
 
     async def _commit(self) -> None:
         owned = self.consumer.assignment()

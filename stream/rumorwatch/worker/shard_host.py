@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any, cast
 
 import faust
+from aiokafka.errors import IllegalStateError
 from faust.types import TP
 
 from rumornet.cascade.forecast import SizeForecast
@@ -134,7 +135,8 @@ class ShardHost(Part):
                 )
         else:
             log.debug("Reading %s again from offset %d", tp, hosted.next_offset)
-            await self._app.consumer.seek_wait({tp: hosted.next_offset})
+            with suppress(IllegalStateError):  # a rebalance has just taken the partition
+                await self._app.consumer.seek_wait({tp: hosted.next_offset})
 
     async def _deliver_forever(self) -> None:
         while True:
