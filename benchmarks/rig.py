@@ -1,9 +1,7 @@
 """What the benchmarks share: workloads, a broker, a cheap producer, and a process's costs."""
 
 import asyncio
-import json
 import random
-import shutil
 import tempfile
 import time
 import uuid
@@ -23,7 +21,6 @@ from rumorwatch.local.processes import LOOPBACK, free_port
 from rumorwatch.local.sample import made_up_cascades
 from rumorwatch.settings import Broker, Topics
 from rumorwatch.sources.inputs import replay_cascades
-from tests.made_up import FORMAT_1_MODEL
 
 PARTITIONS = 4
 _RECORDS_PER_SEND = 500
@@ -78,16 +75,6 @@ def up_to(cascades, posts):
 
 def records(cascades):
     return [line.value for batch in replay_cascades(cascades, "") for line in batch.lines]
-
-
-def chinese_model(folder):
-    """Weights without a reader, behind a Chinese BERT: for timing, not verdicts."""
-    folder = shutil.copytree(FORMAT_1_MODEL, folder / "chinese", dirs_exist_ok=True)
-    manifest = json.loads((folder / "model.json").read_text())
-    manifest["encoder"]["name"] = "google-bert/bert-base-chinese"
-    manifest["writing"] = {"scripts": ["CJK"], "languages": ["zh"]}
-    (folder / "model.json").write_text(json.dumps(manifest))
-    return folder
 
 
 @contextmanager

@@ -24,7 +24,7 @@ import torch
 import transformers
 
 from benchmarks import rig
-from benchmarks.peers.stock_scorer import CUDA_GRAPHS, stock_encoder
+from benchmarks.peers.stock_scorer import CUDA_GRAPHS, stock_scorer
 from rumornet.bundle.manifest import DEFAULT_MODEL, read_manifest
 from rumornet.bundle.weights import load_model, save_model
 from rumornet.encoders.device import choose_device
@@ -34,12 +34,10 @@ from rumornet.text.words import words
 from rumorwatch.pipeline.local import LocalPipeline
 from rumorwatch.scoring.judge import Judge
 from rumorwatch.settings import Rules, Scoring
-from rumorwatch.stories.fact_check import Claim, Finding
 
 _PEERS = {"eager": None, "compiled": "default", "compiled, CUDA graphs": CUDA_GRAPHS}
 _LOOKS_BY_BATCH = {"cuda": {1024: 8192, 32: 1024, 1: 64}, "cpu": {32: 32, 1: 8}}
 _FLAGGED_SHARE = 0.05
-_CHECKED_EVERY = 10
 
 
 def requests_of(model, cascades):
@@ -69,19 +67,8 @@ def cold_seconds(owner, work, batches):
 
 
 def with_peers(scorer, folder, alarm, modes):
-    model, device = load_model(folder), scorer.device
-    encoders = [stock_encoder(model.manifest.encoder, model.reader, device, mode) for mode in modes]
-    return [scorer, *(Scorer(model, encoder, device, alarm) for encoder in encoders)]
-
-
-def compare(folder, cascades, device_name):
-    """How many looks the cascades have, our seconds and transformers', each's best of two."""
-    views, alarm = views_of(folder, cascades), AlarmSettings()
-    scorers = with_peers(Scorer.load(folder, device_name, alarm), folder, alarm, [None])
-    for scorer in scorers:
-        scorer.score(views[:60])
-    rounds = [[cold_seconds(s, s.score, [views]) for s in scorers] for _ in range(2)]
-    return len(views), *np.min(rounds, axis=0).tolist()
+    model = load_model(folder)
+    return [scorer, *(stock_scorer(model, scorer.device, alarm, mode) for mode in modes)]
 
 
 def random_model(folder, cascades):
@@ -100,18 +87,8 @@ def random_model(folder, cascades):
     spec = msgspec.structs.replace(model.manifest.encoder, **names, pins=())
     manifest = msgspec.structs.replace(model.manifest, encoder=spec)
     reader = replace(model.reader, encoder=spec.sentences)
-    save_model(replace(model, manifest=manifest, reader=reader), folder / "model")
+    save_model(replace(model, manifest=manifest, reader=reader, screen=None), folder / "model")
     return folder / "model"
-
-
-def with_claims(requests):
-    """Every so often a look comes with a checked claim that is near its source."""
-    requests = list(requests)
-    for at in range(0, len(requests), _CHECKED_EVERY):
-        text = requests[at].view.source_text.partition(" ")[2]
-        claim = Claim(text, Finding("match", str(at), "false", None))
-        requests[at] = msgspec.structs.replace(requests[at], claims=[claim], claim_count=1)
-    return requests
 
 
 def encoder_calls(scorer, batches):
@@ -138,8 +115,7 @@ def race(title, looks, runs, turns):
     seconds = np.array([[run() for run in runs] for _ in range(turns)])
     gc.unfreeze()
     ratios = seconds[:, 1:].min(1) / seconds[:, 0]
-    spread = f"{np.median(ratios):.2f}x ({ratios.min():.2f} to {ratios.max():.2f})"
-    rig.show(*title, *(looks / np.median(seconds, 0)).tolist(), spread)
+    rig.show(*title, *(looks / np.median(seconds, 0)).tolist(), rig.spread(ratios))
 
 
 def races(judges, requests, size, turns):
@@ -149,7 +125,7 @@ def races(judges, requests, size, turns):
     parts = {
         "Encoders": [partial(cold_seconds, s, partial(encode, s.encoder), calls) for s in scorers],
         "Scorer": [partial(cold_seconds, s, s.score, views) for s in scorers],
-        "With evidence and matching": [partial(cold_seconds, j, j, asked) for j in judges],
+        "With evidence": [partial(cold_seconds, j, j, asked) for j in judges],
     }
     for name, runs in parts.items():
         race((name, size), len(requests), runs, turns)
@@ -181,7 +157,7 @@ def main():
     print(torch.cuda.get_device_name() if kind == "cuda" else "CPU", "torch", torch.__version__)
     with tempfile.TemporaryDirectory() as temporary:
         folder = random_model(Path(temporary), cascades)
-        requests = with_claims(requests_of(folder, cascades)[:most])
+        requests = requests_of(folder, cascades)[:most]
         views = [request.view for request in requests[:200]]
         plain = Scorer.load(folder, kind, AlarmSettings(), "float32")
         alarm, started = alarm_for(plain, views), time.perf_counter()

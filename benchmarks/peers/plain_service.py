@@ -1,10 +1,10 @@
-"""The service built plainly: a Faust agent and Table, networkx, transformers and PyG.
+"""The service built plainly: a Faust agent and Table, networkx, OpenVINO and PyG.
 
-    python -m benchmarks.peers.plain_service BROKER APP_ID MODEL cascade|post
+    python -m benchmarks.peers.plain_service BROKER APP_ID MODEL
 
-The last argument is what one value of the Table holds. Scoring is batched, in a thread, with each
-text encoded once, by the same layers as ours. One process owns every partition, so it is spared
-routing through Kafka, and it has no timers.
+The Table has a value for each post, which is the faster layout. Scoring is batched, in a thread,
+with each text encoded once, by the same layers as ours. One process owns every partition, so it is
+spared routing through Kafka, and it has no timers, stories or evidence.
 """
 
 import asyncio
@@ -17,21 +17,18 @@ import msgspec
 import networkx as nx
 import torch
 
-from benchmarks.peers.stock_scorer import stock_encoder
+from benchmarks.peers.stock_scorer import OPENVINO, stock_scorer
 from benchmarks.peers.summary import Summary
 from rumornet.bundle.weights import load_model
 from rumornet.cascade.checkpoints import Checkpoints
 from rumornet.cascade.view import MAX_NODES, draw_view
 from rumornet.inference.alarm import AlarmSettings
-from rumornet.inference.scorer import Scorer
 from rumorwatch.formats import decode
 
 
-async def main(broker, name, folder, unit):
+async def main(broker, name, folder):
     model, cpu = load_model(Path(folder)), torch.device("cpu")
-    scorer = Scorer(
-        model, stock_encoder(model.manifest.encoder, model.reader, cpu), cpu, AlarmSettings()
-    )
+    scorer = stock_scorer(model, cpu, AlarmSettings(), OPENVINO)
     checkpoints = Checkpoints(model.manifest.forecast)
     app = faust.App(
         name,
@@ -41,15 +38,14 @@ async def main(broker, name, folder, unit):
         topic_disable_leader=True,
     )
     table, alerts = (
-        app.Table("posts", default=list),
+        app.Table("posts"),
         app.topic(f"{name}.alerts", value_serializer="raw"),
     )
     roots, graphs, summaries, waiting, due = {}, {}, {}, defaultdict(list), []
 
     def land(post):
         root = roots[post.id] = roots[post.ancestor_id] if post.ancestor_id else post.id
-        row = msgspec.to_builtins(post)
-        table[post.id if unit == "post" else root] = row if unit == "post" else [*table[root], row]
+        table[post.id] = msgspec.to_builtins(post)
         if post.id == root:
             graphs[root], summaries[root] = nx.DiGraph(), Summary(post)
             return
@@ -90,7 +86,8 @@ async def main(broker, name, folder, unit):
             batch, due[:] = due[:1024], due[1024:]
             judged = await asyncio.to_thread(scorer.score, [view for _, view in batch])
             for (root, _), judgement in zip(batch, judged, strict=True):
-                await alerts.send(key=root, value=msgspec.json.encode(judgement))
+                alert = {"cascade_id": root, "verdict": judgement.verdict, "risk": judgement.risk}
+                await alerts.send(key=root, value=msgspec.json.encode(alert))
             await asyncio.sleep(0 if due else 0.05)
 
     await app.start()
