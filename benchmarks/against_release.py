@@ -21,11 +21,13 @@ from benchmarks.end_to_end import paced
 from rumornet.corpora import read_corpus
 from rumornet.corpora.posts import ORDINARY_SETS, read_lone_posts
 from rumorwatch.local.processes import RUMORWATCH
+from rumorwatch.local.sample import made_up_cascades
 from tests import kafka_harness as harness
 
 RELEASE = "68a6bc2"
-_ORDINARY_POSTS = 1500
-_LATENCY_SECONDS = 30
+_ORDINARY_POSTS = 800
+_LATENCY_SECONDS = 20
+_CALM_RATE = 1000
 _WITHOUT_NEWER_OPTIONS = """
 import sys
 for option in {"--state-dir", "--stories-topic"}.intersection(sys.argv):
@@ -57,8 +59,6 @@ def score(programs, folder, inputs, turns):
         paths = folder / "all.jsonl", folder / "first.jsonl"
         for path, part in zip(paths, (cascades, cascades[:1]), strict=True):
             path.write_bytes(b"\n".join(rig.records(part)))
-        for program in programs:  # which warms the caches
-            score_seconds(program, paths[1])
         seconds = np.array(
             [
                 [score_seconds(each, paths[0]) - score_seconds(each, paths[1]) for each in programs]
@@ -84,12 +84,13 @@ def flood(program, broker, folder, values):
 
 def worker(programs, broker, folder, values, turns):
     floods = np.array([[flood(p, broker, folder, values) for p in programs] for _ in range(turns)])
-    rate = np.median(floods[:, 0, 1]) / 2
-    first = values[: round(rate * _LATENCY_SECONDS)]
-    timed = [[paced(broker, folder, first, rate, p) for p in programs] for _ in range(turns)]
-    figures = np.concatenate([floods, timed], 2)
+    figures, names = floods, ["seconds to start", "top posts/s", "peak MB"]
+    for rate in (np.median(floods[:, 0, 1]) / 2, _CALM_RATE):
+        first = values[: round(rate * _LATENCY_SECONDS)]
+        timed = [[paced(broker, folder, first, rate, p) for p in programs] for _ in range(turns)]
+        figures = np.concatenate([figures, timed], 2)
+        names += [f"p{percentile} ms at {rate:,.0f} posts/s" for percentile in (50, 95, 99)]
     rig.show("worker", "release", "now", "now over release")
-    names = ("seconds to start", "top posts/s", "peak MB", "p50 ms", "p95 ms", "p99 ms")
     for name, own in zip(names, figures.transpose(2, 0, 1), strict=True):
         medians = (f"{median:,.1f}" for median in np.median(own, 0))
         rig.show(name, *medians, rig.spread(own[:, 1] / own[:, 0]))
@@ -105,6 +106,9 @@ def main():
     only = arguments.only or ["score", "worker"]
     with rig.local_broker() as (broker, folder):
         programs = released_program(folder / "release"), RUMORWATCH
+        (sample := folder / "sample.jsonl").write_bytes(b"\n".join(rig.records(made_up_cascades())))
+        for program in programs:  # which warms the caches
+            score_seconds(program, sample)
         if "score" in only:
             ordinary = read_lone_posts(posts, "test", ORDINARY_SETS)
             inputs = {

@@ -21,7 +21,7 @@ from rumornet.encoders.text_cache import TextCache
 from rumornet.inference.alarm import CONCERNING
 from rumornet.network.calibration import Opinions
 from rumornet.network.direct import Signals
-from rumornet.network.features import Graph, batch_graphs
+from rumornet.network.features import Graph, batch_graphs, passes
 from rumornet.network.inputs import GraphBatch
 from rumornet.text.lexicon import Floats, ReplyCounts, WordCounts, tf_idf
 from rumornet.text.stances import STANCES, Stance
@@ -73,8 +73,9 @@ class Attributor:
         self._divide_sources([weighed.views[index].source_text for index in chosen])
         found: dict[int, Attribution] = {}
         for talking in (False, True):  # only those with replies need the graph network again
-            if alike := [at for at in chosen if bool(weighed.graphs[at].replies) == talking]:
-                found.update(zip(alike, self._attribute(weighed, alike), strict=True))
+            alike = [at for at in chosen if bool(weighed.graphs[at].replies) == talking]
+            for part in passes([weighed.graphs[at] for at in alike], weighed.sources.device):
+                found.update(zip(alike[part], self._attribute(weighed, alike[part]), strict=True))
         return found
 
     def _attribute(self, weighed: Weighed, chosen: list[int]) -> Iterator[Attribution]:

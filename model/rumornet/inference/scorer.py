@@ -29,6 +29,7 @@ from rumornet.network.features import (
     Graph,
     batch_graphs,
     graphs_of,
+    passes,
     with_stances,
 )
 from rumornet.text import format_1
@@ -38,7 +39,6 @@ from rumornet.text.plain import plain, typography
 from rumornet.text.stances import STANCES
 
 _VIEWS_PER_BATCH = 1024
-_NODES_PER_PASS = {"cpu": 4096, "cuda": 2**18}  # on a CPU, to stay in its cache
 _CACHED_REPLIES = 8 * _VIEWS_PER_BATCH * MAX_REPLY_TEXTS
 
 _Look = tuple[CascadeView, Graph]
@@ -181,16 +181,11 @@ class Scorer:
         sources = read([self._normalize(view.source_text) for view in views])
         counts = ReplyCounts.of([graph.replies.values() for graph in graphs])
         said = self._lexicon.reply_scores(counts)
-        parts, start, nodes = [], 0, 0
-        for end, graph in enumerate(graphs, 1):
-            nodes += len(graph.parents)
-            if nodes >= _NODES_PER_PASS[self.device.type] or end == len(graphs):
-                batch, texts = batch_graphs(graphs[start:end], said[start:end])
-                replies = self._replies.rows(texts)
-                parts.append(
-                    self._network.weigh(sources[start:end], replies, batch.to(self.device))
-                )
-                start, nodes = end, 0
+        parts = []
+        for part in passes(graphs, self.device):
+            batch, texts = batch_graphs(graphs[part], said[part])
+            replies = self._replies.rows(texts)
+            parts.append(self._network.weigh(sources[part], replies, batch.to(self.device)))
         opinions = Opinions(*map(torch.cat, zip(*parts, strict=True)))
         return Weighed(views, graphs, sources, counts, said, opinions)
 

@@ -1,7 +1,7 @@
 """Views and encoded texts, gathered into the network's tensors."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -20,6 +20,7 @@ from rumornet.network.inputs import GraphBatch, SourceBatch
 from rumornet.text.lexicon import Floats, WordCounts
 from rumornet.text.plain import plain, typography
 
+_NODES_PER_PASS = {"cpu": 4096, "cuda": 2**18}  # on a CPU, to stay in its cache
 _RETWEET = KINDS.index("retweet")
 _QUANTILES = np.array([0.1, 0.25, 0.5, 0.75, 0.9, 1.0])
 _EARLY_RANKS = np.array([1, 4, 16, 48])
@@ -128,6 +129,16 @@ def _log_time(milliseconds: Floats) -> Floats:
     """Near 0 at ten minutes, and about 1 for each tenfold from there."""
     result: Floats = np.log10(milliseconds + 1000) - 5.8
     return result
+
+
+def passes(graphs: Sequence[Graph], device: torch.device) -> Iterator[slice]:
+    """Runs of the graphs that are small enough to go through the network together."""
+    start = nodes = 0
+    for end, graph in enumerate(graphs, 1):
+        nodes += len(graph.parents)
+        if nodes >= _NODES_PER_PASS[device.type] or end == len(graphs):
+            yield slice(start, end)
+            start, nodes = end, 0
 
 
 def batch_graphs(graphs: Sequence[Graph], reply_scores: Floats) -> tuple[GraphBatch, list[str]]:
