@@ -1,12 +1,13 @@
 """A model on posts that it never saw, each with eight plain reposts.
 
-    python -m benchmarks.new_posts POSTS_FOLDER [--model DIR] [--show 15]
+    python -m benchmarks.new_posts POSTS_FOLDER [--model DIR] [--show 15] [--no-screen]
 
 It uses the folder's test part. --show prints posts that were flagged, and rumors that were missed.
 """
 
 import argparse
 import random
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -120,12 +121,19 @@ def main():
     parser.add_argument("posts", type=Path)
     parser.add_argument("--model", type=Path, default=DEFAULT_MODEL)
     parser.add_argument("--show", type=int, default=0)
+    parser.add_argument("--no-screen", action="store_true")
     arguments = parser.parse_args()
-    scorer = cached_scorer(load_model(arguments.model))
+    model = load_model(arguments.model)
+    scorer = cached_scorer(replace(model, screen=None) if arguments.no_screen else model)
     print(f"model {scorer.manifest.version}, starting threshold {scorer.alarm.threshold:.3f}")
     sets = {name: read_lone_posts(arguments.posts, "test", [name]) for name in SOURCE_SETS}
     judged = {name: scorer.score([Cascade(c.posts).view() for c in sets[name]]) for name in sets}
     print(", ".join(f"{len(own):,} {name}" for name, own in sets.items()))
+    for name, own in judged.items():
+        over = np.mean([judgement.flagged(was_flagged=False) for judgement in own])
+        print(
+            f"{name}: {np.mean([j.screened for j in own]):.0%} screened, {over:.1%} over the threshold"
+        )
     rankings(sets, {name: [j.risk or 0 for j in own] for name, own in judged.items()})
     calibration({name: [j.probabilities for j in own] for name, own in judged.items()})
     covid_threads(scorer, arguments.posts)

@@ -50,6 +50,7 @@ def ordinary_stream(folder, seed=0):
     """Real posts that no model here learnt from, 1% of them rumors, with `firehose`'s spreads.
 
     Replies take their texts from real replies to other posts. Each cascade comes with its label.
+    A source gives its cascade's size, so that each of five posts is scored without timers.
     """
     draw = random.Random(seed)
     sources = read_lone_posts(folder, "test", ORDINARY_SETS)
@@ -59,7 +60,8 @@ def ordinary_stream(folder, seed=0):
         draw.shuffle(each)
     for labelled, (source, *responses) in zip(sources, firehose(seed), strict=False):
         posts = [replace(post, text=post.text and replies.pop()) for post in responses]
-        yield [replace(source, text=labelled.source.text), *posts], labelled.label
+        source = replace(source, text=labelled.source.text, expected_size=len(posts) + 1)
+        yield [source, *posts], labelled.label
 
 
 def up_to(cascades, posts):

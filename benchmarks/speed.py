@@ -39,7 +39,6 @@ from tests.made_up import run as run_command
 
 ROOT = Path(__file__).parents[1]
 QUIX = "quixstreams==3.28.2"
-TURNS = 3
 WORKLOADS = ("Twitter15", "PHEME", "CED", "ordinary", "firehose")
 # Posts in the large input; the small one has a fifth. They keep the slowest peer within minutes.
 POSTS = {
@@ -115,11 +114,11 @@ def measure(place, start, values, output):
     return Run(ended - started, spent - cpu, peak, records)
 
 
-def in_turns(place, starts, values, output):
-    turns = [[measure(place, start, values, output) for start in starts] for _ in range(TURNS)]
+def in_turns(place, starts, values, output, turns):
+    rounds = [[measure(place, start, values, output) for start in starts] for _ in range(turns)]
     return [
         Run(*np.array([run[:-1] for run in runs]).T, [run.records for run in runs])
-        for runs in zip(*turns, strict=True)
+        for runs in zip(*rounds, strict=True)
     ]
 
 
@@ -149,21 +148,21 @@ def peer(place, python, module, *arguments):
     return start
 
 
-def graph(place, name, cascades, labels):
+def graph(place, name, cascades, labels, turns):
     values, quix = rig.records(cascades), peer(place, quix_python(), "quix_graph", "quix-state")
-    own, other = in_turns(place, (ours(place, "--role", "graph"), quix), values, "requests")
+    own, other = in_turns(place, (ours(place, "--role", "graph"), quix), values, "requests", turns)
     rates = (len(values) / np.median(runs.cpu_seconds) for runs in (own, other))
     ratio = rig.spread(other.cpu_seconds / own.cpu_seconds)
     rig.show("graph", name, len(values), "posts a CPU-second, ours and Quix's", *rates, ratio)
     rig.show("", "looks", len(own.records[-1]), len(other.records[-1]))
 
 
-def service(place, name, cascades, labels):
+def service(place, name, cascades, labels, turns):
     values, plain = (
         rig.records(cascades),
         peer(place, sys.executable, "plain_service", DEFAULT_MODEL),
     )
-    both = own, other = in_turns(place, (ours(place), plain), values, "alerts")
+    both = own, other = in_turns(place, (ours(place), plain), values, "alerts", turns)
     rates = (len(values) / np.median(runs.seconds) for runs in both)
     ratio = rig.spread(other.seconds / own.seconds)
     rig.show("service", name, len(values), "posts/s, ours and plain", *rates, ratio)
@@ -180,7 +179,7 @@ def accuracy(alerts, labels):
     return np.mean([verdict == labels[key] for key, verdict in verdicts.items() if key in labels])
 
 
-def scaling(place, name, cascades, labels):
+def scaling(place, name, cascades, labels, turns):
     values = rig.records(cascades)
     rates = [
         len(values) / measure(place, ours(place, "--role", "graph", count=n), values, "requests")[0]
@@ -189,7 +188,7 @@ def scaling(place, name, cascades, labels):
     rig.show("scaling", name, len(values), "posts/s with one graph worker, then two", *rates)
 
 
-def scorer(place, name, cascades, labels):
+def scorer(place, name, cascades, labels, turns):
     from benchmarks import scoring
 
     views, alarm = scoring.views_of(DEFAULT_MODEL, cascades), AlarmSettings()
@@ -198,14 +197,14 @@ def scorer(place, name, cascades, labels):
     for each in scorers:
         each.score(views[:60])
     seconds = np.array(
-        [[scoring.cold_seconds(s, s.score, [views]) for s in scorers] for _ in range(TURNS)]
+        [[scoring.cold_seconds(s, s.score, [views]) for s in scorers] for _ in range(turns)]
     )
     title = "looks/s: ours, without the screen, OpenVINO, transformers"
     ratios = (rig.spread(seconds[:, 2:].min(1) / own) for own in seconds.T[:2])
     rig.show("scorer", name, len(views), title, *(len(views) / np.median(seconds, 0)), *ratios)
 
 
-def files(place, name, cascades, labels):
+def files(place, name, cascades, labels, turns):
     from rumorwatch.scoring.judge import Judge
 
     path, values = place[1] / "events", rig.records(cascades)
@@ -243,6 +242,7 @@ def main():
         "--sizes", nargs="+", choices=["small", "large"], default=["small", "large"]
     )
     parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=WORKLOADS)
+    parser.add_argument("--turns", type=int, default=3)
     arguments = parser.parse_args()
     os.environ["PYTHONPATH"] = os.pathsep.join(str(ROOT / part) for part in ("", "stream", "model"))
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # our scorer sets this itself; it helps a peer too
@@ -253,7 +253,7 @@ def main():
             for row in rows_here:
                 for size in arguments.sizes:
                     posts = POSTS[row][name] // (5 if size == "small" else 1)
-                    rows[row](place, name, rig.up_to(cascades, posts), labels)
+                    rows[row](place, name, rig.up_to(cascades, posts), labels, arguments.turns)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Which looks are plain chatter, and so may be judged without BERT.
 
 The screen is a linear estimate of BERT's part of a source's row, from the small encoders' vectors.
-The rest of the model runs on that estimate. Its judgement stands only if it is far from any flag.
+The rest of the model runs on that estimate. Its judgement stands only if it could keep no flag.
 """
 
 from rumornet.inference.judgement import Judgement
