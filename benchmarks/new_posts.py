@@ -131,9 +131,8 @@ def main():
     print(", ".join(f"{len(own):,} {name}" for name, own in sets.items()))
     for name, own in judged.items():
         over = np.mean([judgement.flagged(was_flagged=False) for judgement in own])
-        print(
-            f"{name}: {np.mean([j.screened for j in own]):.0%} screened, {over:.1%} over the threshold"
-        )
+        screened = np.mean([judgement.screened for judgement in own])
+        print(f"{name}: {screened:.0%} screened, {over:.1%} over the threshold")
     rankings(sets, {name: [j.risk or 0 for j in own] for name, own in judged.items()})
     calibration({name: [j.probabilities for j in own] for name, own in judged.items()})
     covid_threads(scorer, arguments.posts)

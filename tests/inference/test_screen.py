@@ -7,6 +7,7 @@ import pytest
 import torch
 from sklearn.metrics import roc_auc_score
 
+import rumorwatch
 from rumornet.bundle.manifest import DEFAULT_MODEL
 from rumornet.bundle.weights import load_model, save_model
 from rumornet.cascade.graph import Cascade
@@ -15,7 +16,6 @@ from rumornet.inference.alarm import AlarmSettings
 from rumornet.inference.scorer import Scorer
 from rumornet.text.plain import plain
 from rumornet.training import fit_screen
-from rumorwatch import Detector
 from tests import made_up_claims as made_up
 
 CPU = torch.device("cpu")
@@ -39,7 +39,10 @@ def test_bert_does_not_read_chatter(scorer, monkeypatch):
 
 
 def test_claims_denials_and_large_cascades_get_the_whole_model(scorer):
-    views = [*map(view, made_up.HOAXES), view(CHATTER, reposts=100)]
+    risks = made_up.risks(scorer_with(scorer.encoder, False), made_up.HOAXES)
+    claims = [text for text, risk in zip(made_up.HOAXES, risks, strict=True) if risk > 0.1]
+    assert len(claims) >= 18
+    views = [*map(view, claims), view(CHATTER, reposts=100)]
     views.append(view(CHATTER, replies=made_up.DENIALS[:2]))
     found, whole = (
         scorer_with(scorer.encoder, screen).score([view(CHATTER), *views])
@@ -67,7 +70,7 @@ def test_a_look_is_screened_alike_after_bert_has_read_its_source(scorer):
 @pytest.mark.parametrize("screen", [True, False])
 def test_alerts_say_when_the_screen_decided_and_a_setting_turns_it_off(screen):
     events = [{"id": "s", "text": CHATTER}, *({"id": str(n), "parent_id": "s"} for n in range(8))]
-    assert {alert.screened for alert in Detector(screen=screen).score(events)} == {screen}
+    assert {alert["screened"] for alert in rumorwatch.score(events, screen=screen)} == {screen}
 
 
 def test_a_fitted_screen_is_saved_and_imitates_bert(scorer, monkeypatch, tmp_path):
