@@ -49,15 +49,18 @@ def test_the_fast_path_agrees_with_float32(scorer):
 
 
 def test_each_text_is_encoded_once(encoder, monkeypatch):
-    encoded = []
-    for name in ("sources", "replies"):
+    encoded = {name: [] for name in ("sources", "sentences", "claims", "replies")}
+    for name, own in encoded.items():
         real = getattr(encoder, name)
-        monkeypatch.setattr(encoder, name, lambda t, real=real: encoded.extend(t) or real(t))
+        monkeypatch.setattr(encoder, name, lambda t, own=own, real=real: own.extend(t) or real(t))
     scorer = fresh(encoder)
     scorer.score(VIEWS[::2])
-    scorer.score(VIEWS)
-    assert sorted(encoded) == sorted(
-        {plain(t) for v in VIEWS for t in (v.source_text, *v.replies.values())}
+    unscreened = [v for v, j in zip(VIEWS, scorer.score(VIEWS), strict=True) if not j.screened]
+    sources = sorted({plain(view.source_text) for view in VIEWS})
+    assert sorted(encoded["sentences"]) == sorted(encoded["claims"]) == sources
+    assert sorted(encoded["sources"]) == sorted({plain(view.source_text) for view in unscreened})
+    assert sorted(encoded["replies"]) == sorted(
+        {plain(t) for v in VIEWS for t in v.replies.values()}
     )
 
 

@@ -59,13 +59,15 @@ def test_a_model_that_fails_on_everything_does_not_abstain_on_everything(judge, 
 
 def test_forgetting_empties_the_caches(judge, monkeypatch):
     judge(REQUESTS)
-    encoded, sources = [], judge.scorer.encoder.sources
-    monkeypatch.setattr(judge.scorer.encoder, "sources", lambda t: encoded.extend(t) or sources(t))
+    encoded = {"sources": [], "claims": []}
+    for name, own in encoded.items():
+        real = getattr(encoder := judge.scorer.encoder, name)
+        monkeypatch.setattr(encoder, name, lambda t, own=own, real=real: own.extend(t) or real(t))
     judge(REQUESTS)
-    assert not encoded
+    assert not any(encoded.values())
     judge.forget_texts()
-    judge(REQUESTS)
-    assert len(encoded) == len(REQUESTS)
+    unscreened = sum(not scored.judgement.screened for scored in judge(REQUESTS))
+    assert (len(encoded["claims"]), len(encoded["sources"])) == (len(REQUESTS), unscreened)
 
 
 def without_words(view, words):
