@@ -7,6 +7,7 @@ from collections import Counter
 from aiokafka import AIOKafkaProducer
 from kafka import KafkaProducer
 
+from benchmarks import rig
 from rumorwatch.clocks import now_ms
 from rumorwatch.kafka.clients import read_to_end
 from rumorwatch.kafka.connection import kafka_client
@@ -96,6 +97,21 @@ def test_an_open_transaction_shows_as_lag_and_a_stuck_clock_as_ill_health(broker
                 stuck = wire.dump([Tick(0, 0, 0, 1e12, 0, None)])
                 producer.send(topics.mail, stuck, partition=shard).get(30)
         eventually(lambda: running.get("/healthz")[1].startswith("stalled: the arrival clock"))
+
+
+def test_intake_waits_behind_many_records_of_mail_however_small(broker, topics, tmp_path):
+    def handled():
+        return metric(running, "rumorwatch_stage_seconds_count", stage="grow")
+
+    with graph_worker(broker, topics, tmp_path) as running:
+        running.wait_until_ready()
+        send(broker, topics, events([[source()]]))
+        eventually(lambda: metric(running, "rumorwatch_posts_total") == 1, running)
+        time.sleep(1)  # for the wait that ended with the shards' recovery to be counted
+        before = metric(running, "rumorwatch_intake_wait_seconds_total")
+        rig.produce(broker, topics.mail, [wire.dump([])] * 8000)
+        eventually(lambda: handled() >= 8000, running)
+        assert metric(running, "rumorwatch_intake_wait_seconds_total") > before
 
 
 def test_timers_go_on_after_the_brokers_clock_was_an_hour_fast(faketime, topics, tmp_path):

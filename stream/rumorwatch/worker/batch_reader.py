@@ -47,6 +47,7 @@ class BatchReader(Part):
         super().__init__()
         self.context = context
         self.topic = topic
+        self._max_records = max_records
         self.mailbox = Mailbox(context.shards)
         self.consumer = AIOKafkaConsumer(
             topic,
@@ -111,7 +112,7 @@ class BatchReader(Part):
             if time.monotonic() - committed_at > _COMMIT_EVERY_S:
                 committed_at = time.monotonic()
                 await self._commit()
-            if batch and not lag:
+            if batch and lag < self._max_records:
                 await asyncio.sleep(next_at - time.monotonic())
 
     async def fetch(self) -> Batch:

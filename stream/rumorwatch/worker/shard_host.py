@@ -33,7 +33,9 @@ _SAVE_EVERY_S = 1.0
 _REWIND_EVERY_S = 1.0
 _TEND_EVERY_S = 0.1
 _RECOVERIES_AT_ONCE = 2
-_MOST_MAIL_WAITING = 20_000
+_MOST_MESSAGES_WAITING = 20_000
+# Faust's cost is for each record. An intake that waits sends the same posts in fewer records.
+_MOST_RECORDS_WAITING = 32
 _MOST_BEHIND_S = 5.0
 
 log = logging.getLogger(__name__)
@@ -82,10 +84,12 @@ class ShardHost(Part):
         """Whether more input would only pile up in the mail: here, or at any worker's shard."""
         behind = [each.shard.state.clock.tick.behind for each in self.shards.hosted.values()]
         unheard = [time.monotonic() - heard_at for _, heard_at in self._ticks.values()]
+        records, messages = self._mail_waiting()
         return (
             self.is_recovering
             or max(behind + unheard, default=0) > _MOST_BEHIND_S
-            or self._mail_waiting()[1] > _MOST_MAIL_WAITING
+            or messages > _MOST_MESSAGES_WAITING
+            or records > _MOST_RECORDS_WAITING
         )
 
     def clear_other_shards(self) -> None:
