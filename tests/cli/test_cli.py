@@ -40,9 +40,11 @@ def test_score_reads_a_windows_file_and_standard_input_and_reports_bad_lines(tmp
     lines = run("sample").stdout.splitlines()
     saved = "\ufeff" + "\r\n".join([*lines[:100], "", "{oops", *lines[100:300]])
     (tmp_path / "a.jsonl").write_text(saved, newline="")
-    env = os.environ | {"RUMORWATCH_MIN_POSTS": "50"}
+    (temporary := tmp_path / "temporary").mkdir()
+    env = os.environ | {"RUMORWATCH_MIN_POSTS": "50", "TMPDIR": str(temporary)}
     result = run("score", tmp_path / "a.jsonl", "-", stdin="\n".join(lines[300:]), env=env)
     assert result.returncode == 0
+    assert not [*temporary.glob("rumorwatch-*")]  # the quick exit still clears the posts away
     assert "a.jsonl, line 102: rejected" in result.stderr
     assert f"{len(lines)} posts, 0 ignored, 1 rejected" in result.stderr
     alerts = json_lines(result.stdout)

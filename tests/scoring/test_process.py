@@ -20,6 +20,7 @@ def test_a_start_that_waits_on_a_silent_hub_stops_beating_and_fails(tmp_path, mo
         for name, value in (variables | {"HUB_OFFLINE": 0, "HOME": tmp_path}).items():
             monkeypatch.setenv(f"HF_{name}", str(value))
         try:
+            scorer.start()
             with pytest.raises(ModelError, match="nothing came for 2 s"):
                 asyncio.run(scorer.warm_up(beat))
         finally:

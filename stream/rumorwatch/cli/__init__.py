@@ -1,6 +1,9 @@
 """The commands. Each imports what it needs only when it runs, so that --help is quick."""
 
+import atexit
 import logging
+import os
+import sys
 from typing import Any
 
 import click
@@ -12,6 +15,17 @@ _OURS = ("rumorwatch", "rumornet")
 
 
 class _Commands(click.Group):
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        try:
+            return super().__call__(*arguments, **options)
+        except SystemExit as stop:
+            if "torch" not in sys.modules or stop.code:
+                raise
+        # Python would now take seconds to free the libraries' objects one by one.
+        atexit._run_exitfuncs()
+        sys.stdout.flush()
+        os._exit(0)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

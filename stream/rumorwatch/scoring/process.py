@@ -2,13 +2,14 @@
 
 import asyncio
 import gc
+import importlib
 import logging
 import multiprocessing
 import os
 import signal
 import threading
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import cache
 from multiprocessing.connection import Connection
@@ -38,6 +39,10 @@ class ScorerProcess:
         self.model = ("", "", "")
         """Its version, its device and its back end."""
         self.gpu_bytes = 0
+
+    def start(self) -> None:
+        """Have the child import its libraries meanwhile, which is most of a start."""
+        self._submit(_import_libraries)
 
     async def warm_up(self, beat: Callable[[], None] = lambda: None) -> str:
         """Load the model and run it once. Returns the kind of device that it is on.
@@ -79,16 +84,19 @@ class ScorerProcess:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
 
+    def _submit[Result](self, function: Callable[..., Result], *arguments: Any) -> Future[Result]:
+        self._pool = self._pool or ProcessPoolExecutor(
+            1, multiprocessing.get_context("spawn"), _start_child, (self._childs_end,)
+        )
+        return self._pool.submit(function, *arguments)
+
     async def _call[Result](
         self,
         function: Callable[..., Result],
         *arguments: Any,
         beat: Callable[[], None] = lambda: None,
     ) -> Result:
-        self._pool = self._pool or ProcessPoolExecutor(
-            1, multiprocessing.get_context("spawn"), _start_child, (self._childs_end,)
-        )
-        call = asyncio.wrap_future(self._pool.submit(function, self._scoring, *arguments))
+        call = asyncio.wrap_future(self._submit(function, self._scoring, *arguments))
         try:
             while not call.done():
                 await asyncio.wait([call], timeout=_RELAY_EVERY_S)
@@ -132,6 +140,10 @@ def _follow_parent() -> None:
             os._exit(1)
 
     threading.Thread(target=exit_with_parent, daemon=True).start()
+
+
+def _import_libraries() -> None:
+    importlib.import_module("rumorwatch.scoring.judge")  # if it fails, so does `_judge`
 
 
 @cache

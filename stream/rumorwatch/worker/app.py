@@ -97,8 +97,11 @@ class Worker:
             serve_health(settings.metrics_host, settings.metrics_port, self._fault, self._unready),
             self._closing,
         ):
-            partitions = self._set_up_kafka()
             scorer = ScorerProcess(settings.scoring)
+            self._closing.callback(scorer.kill)
+            if settings.role != "graph":
+                scorer.start()
+            partitions = self._set_up_kafka()
             try:
                 # Not asyncio.run, which would wait for tasks that Faust leaves behind.
                 asyncio.new_event_loop().run_until_complete(self._serve(partitions, scorer))
@@ -106,8 +109,6 @@ class Worker:
                 raise BrokerError(
                     f"Kafka failed; what was not finished will be redone: {error}"
                 ) from error
-            finally:
-                scorer.kill()
 
     def _set_up_kafka(self) -> dict[str, int]:
         """Waits for the broker. Returns each topic's count of partitions."""
