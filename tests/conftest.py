@@ -22,7 +22,8 @@ REAL_DATA = Path(os.environ.get("RUMORWATCH_TEST_DATA", Path(__file__).parents[2
 
 def real_data(name):
     if not (REAL_DATA / name).exists():
-        pytest.skip(f"{name} is not in RUMORWATCH_TEST_DATA")
+        is_required = os.environ.get("CI") and REAL_DATA.exists()
+        (pytest.fail if is_required else pytest.skip)(f"{name} is not in RUMORWATCH_TEST_DATA")
     return REAL_DATA / name
 
 
