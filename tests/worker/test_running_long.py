@@ -7,7 +7,6 @@ from collections import Counter
 from aiokafka import AIOKafkaProducer
 from kafka import KafkaProducer
 
-from benchmarks import rig
 from rumorwatch.clocks import now_ms
 from rumorwatch.kafka.clients import read_to_end
 from rumorwatch.kafka.connection import kafka_client
@@ -100,6 +99,15 @@ def test_an_open_transaction_shows_as_lag_and_a_stuck_clock_as_ill_health(broker
 
 
 def test_intake_waits_behind_many_records_of_mail_however_small(broker, topics, tmp_path):
+    async def send_at_once(count):
+        async with AIOKafkaProducer(
+            bootstrap_servers=broker.servers, max_batch_size=2**19
+        ) as sender:
+            batch = sender.create_batch()
+            for _ in range(count):
+                assert batch.append(key=None, value=wire.dump([]), timestamp=None)
+            await sender.send_batch(batch, topics.mail, partition=2)
+
     def handled():
         return metric(running, "rumorwatch_stage_seconds_count", stage="grow")
 
@@ -109,7 +117,7 @@ def test_intake_waits_behind_many_records_of_mail_however_small(broker, topics, 
         eventually(lambda: metric(running, "rumorwatch_posts_total") == 1, running)
         time.sleep(1)  # for the wait that ended with the shards' recovery to be counted
         before = metric(running, "rumorwatch_intake_wait_seconds_total")
-        rig.produce(broker, topics.mail, [wire.dump([])] * 8000)
+        asyncio.run(send_at_once(8000))
         eventually(lambda: handled() >= 8000, running)
         assert metric(running, "rumorwatch_intake_wait_seconds_total") > before
 
