@@ -197,7 +197,6 @@ def run(values, plan, judge, folder, seed):
                 rig.arm(victim, arguments[1])
             elif name == "step_clock":
                 rig.kafka.clock.set(*arguments)
-                time.sleep(1.2)
             for value, receipt in zip(part, harness.send(broker, topics, part), strict=True):
                 if value.endswith(b"cut"):
                     bad.add((receipt.partition, receipt.offset))

@@ -135,7 +135,6 @@ def test_timers_go_on_after_the_brokers_clock_was_an_hour_fast(faketime, topics,
         running.wait_until_ready()
         for name, error_s in (("fast", 3600), ("corrected", 0)):
             clock.set(error_s)
-            time.sleep(1.5)
             (receipt, *_) = send(broker, topics, events([[source(name), *star(name, 5)]]))
             assert abs(receipt.timestamp - now_ms() - 1000 * error_s) < 30_000
         eventually(lambda: finals() == {"fast", "corrected"}, running, seconds=30)
