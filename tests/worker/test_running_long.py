@@ -3,11 +3,13 @@
 import asyncio
 import time
 from collections import Counter
+from contextlib import suppress
 
 from aiokafka import AIOKafkaProducer
 from kafka import KafkaProducer
 
 from rumorwatch.clocks import now_ms
+from rumorwatch.errors import BrokerUnreachableError
 from rumorwatch.kafka.clients import read_to_end
 from rumorwatch.kafka.connection import kafka_client
 from rumorwatch.kafka.state_log import saved_state
@@ -143,6 +145,11 @@ def test_timers_go_on_after_the_brokers_clock_was_an_hour_fast(faketime, topics,
 
 
 def test_topics_as_release_1_made_them_are_taken_over_whole(broker, topics, tmp_path):
+    def has_settled():
+        with suppress(BrokerUnreachableError):  # the worker may trim the topic meanwhile
+            state = saved_state(broker, topics, 0, 1)
+            return state.cascades.keys() == {"s"} and Dossiers(state.shelves).of_cascade("s")
+
     one = {"num_partitions": 1}
     with admin_client(broker) as admin:
         compacted = one | {"configs": {"cleanup.policy": "compact"}}
@@ -157,6 +164,8 @@ def test_topics_as_release_1_made_them_are_taken_over_whole(broker, topics, tmp_
     with graph_worker(broker, topics, tmp_path, "--erase-within", "8") as running:
         send(broker, topics, [b'{"id": "y", "parent_id": "s-5"}'])
         eventually(lambda: {r.value[0] for r in read_to_end(broker, topics.state)} == {3}, running)
+        eventually(lambda: metric(running, "rumorwatch_posts_total") >= 1, running)
+        eventually(has_settled, running)
     state = saved_state(broker, topics, 0, 1)
     assert {key: cascade.size for key, cascade in state.cascades.items()} == {"s": 9}
     assert Dossiers(state.shelves).of_cascade("s").label == "false"

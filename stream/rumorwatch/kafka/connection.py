@@ -10,10 +10,12 @@ from typing import Any
 
 from kafka.errors import (
     AuthorizationError,
+    BrokerNotAvailableError,
     KafkaConnectionError,
     KafkaError,
     KafkaTimeoutError,
     SaslAuthenticationFailedError,
+    UnknownBrokerIdError,
     UnsupportedSaslMechanismError,
 )
 from kafka.net.sasl.oauth import AbstractTokenProvider
@@ -22,6 +24,8 @@ from rumorwatch.errors import BrokerError, BrokerUnreachableError
 from rumorwatch.settings import Broker
 
 _CONNECT_TIMEOUT_MS = 10_000
+# A cluster that is starting or restarting names nodes that it does not list yet.
+_ABSENT_NODES = (UnknownBrokerIdError, BrokerNotAvailableError)
 _REFUSALS = (
     SaslAuthenticationFailedError,
     UnsupportedSaslMechanismError,
@@ -130,7 +134,8 @@ def kafka_client(kind: type, broker: Broker, **options: Any) -> Iterator[Any]:
     except AuthorizationError as error:
         raise BrokerError(f"Kafka refused us a right; grant it with an ACL: {error}") from error
     except KafkaError as error:
-        failure = BrokerUnreachableError if error.retriable else BrokerError
+        is_passing = error.retriable or isinstance(error, _ABSENT_NODES)
+        failure = BrokerUnreachableError if is_passing else BrokerError
         raise failure(f"Kafka at {broker.servers} failed: {error}") from error
     finally:
         client.close()
