@@ -8,9 +8,9 @@ from typing import Any
 
 from kafka import KafkaAdminClient
 from kafka.admin import ConfigResource, ConfigResourceType
-from kafka.errors import NoError, TopicAlreadyExistsError, for_code
+from kafka.errors import InvalidReplicationFactorError, NoError, TopicAlreadyExistsError, for_code
 
-from rumorwatch.errors import BrokerError
+from rumorwatch.errors import BrokerError, BrokerUnreachableError
 from rumorwatch.kafka.connection import kafka_client
 from rumorwatch.settings import Broker, Topics
 
@@ -66,6 +66,10 @@ def create_missing(admin: Any, topics: Topics, names: Sequence[str]) -> dict[str
         error = for_code(answer["error_code"])
         if error.retriable:
             raise error(answer["error_message"])
+        if (
+            error is InvalidReplicationFactorError
+        ):  # it is the cluster's own, so brokers are missing
+            raise BrokerUnreachableError(f"Kafka cannot create {name}: {answer['error_message']}")
         if error not in (NoError, TopicAlreadyExistsError):  # another process may get there first
             refused.append(f"{name} ({_spelled(configs)})")
             reasons[(answer["error_message"] or error.__name__).rstrip(".")] = None
