@@ -11,6 +11,7 @@ from typing import Any
 from kafka.errors import (
     AuthorizationError,
     BrokerNotAvailableError,
+    InvalidReplicationFactorError,
     KafkaConnectionError,
     KafkaError,
     KafkaTimeoutError,
@@ -24,8 +25,8 @@ from rumorwatch.errors import BrokerError, BrokerUnreachableError
 from rumorwatch.settings import Broker
 
 _CONNECT_TIMEOUT_MS = 10_000
-# A cluster that is starting or restarting names nodes that it does not list yet.
-_ABSENT_NODES = (UnknownBrokerIdError, BrokerNotAvailableError)
+# A cluster that is starting names nodes that it does not list yet, or has too few for its replicas.
+_ABSENT_NODES = (UnknownBrokerIdError, BrokerNotAvailableError, InvalidReplicationFactorError)
 _REFUSALS = (
     SaslAuthenticationFailedError,
     UnsupportedSaslMechanismError,
@@ -134,11 +135,14 @@ def kafka_client(kind: type, broker: Broker, **options: Any) -> Iterator[Any]:
     except AuthorizationError as error:
         raise BrokerError(f"Kafka refused us a right; grant it with an ACL: {error}") from error
     except KafkaError as error:
-        is_passing = error.retriable or isinstance(error, _ABSENT_NODES)
-        failure = BrokerUnreachableError if is_passing else BrokerError
+        failure = BrokerUnreachableError if is_passing(type(error)) else BrokerError
         raise failure(f"Kafka at {broker.servers} failed: {error}") from error
     finally:
         client.close()
+
+
+def is_passing(error: type[KafkaError]) -> bool:
+    return bool(error.retriable) or issubclass(error, _ABSENT_NODES)
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

@@ -8,10 +8,10 @@ from typing import Any
 
 from kafka import KafkaAdminClient
 from kafka.admin import ConfigResource, ConfigResourceType
-from kafka.errors import InvalidReplicationFactorError, NoError, TopicAlreadyExistsError, for_code
+from kafka.errors import NoError, TopicAlreadyExistsError, for_code
 
-from rumorwatch.errors import BrokerError, BrokerUnreachableError
-from rumorwatch.kafka.connection import kafka_client
+from rumorwatch.errors import BrokerError
+from rumorwatch.kafka.connection import is_passing, kafka_client
 from rumorwatch.settings import Broker, Topics
 
 _APPEND_TIME = {"message.timestamp.type": "LogAppendTime"}
@@ -64,12 +64,8 @@ def create_missing(admin: Any, topics: Topics, names: Sequence[str]) -> dict[str
         wanted = {name: {"num_partitions": topics.partitions, "configs": configs}}
         (answer,) = admin.create_topics(wanted, raise_errors=False)["topics"]
         error = for_code(answer["error_code"])
-        if error.retriable:
+        if is_passing(error):
             raise error(answer["error_message"])
-        if (
-            error is InvalidReplicationFactorError
-        ):  # it is the cluster's own, so brokers are missing
-            raise BrokerUnreachableError(f"Kafka cannot create {name}: {answer['error_message']}")
         if error not in (NoError, TopicAlreadyExistsError):  # another process may get there first
             refused.append(f"{name} ({_spelled(configs)})")
             reasons[(answer["error_message"] or error.__name__).rstrip(".")] = None
