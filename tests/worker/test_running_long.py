@@ -1,6 +1,7 @@
 """What a worker needs to be left alone: rules that agree, a clock that moves, and true lags."""
 
 import asyncio
+import sys
 import time
 from collections import Counter
 from contextlib import suppress
@@ -33,6 +34,21 @@ from tests.storage.test_format_1 import STATE
 from tests.worker.wrong_clock import WrongClock
 
 DAY_MS = 24 * 3600 * 1000
+DYING_AT_A_PAUSE = """
+import asyncio, os
+from faust.transport.consumer import Consumer
+from rumorwatch.cli import main
+from rumorwatch.worker.shard_set import ShardSet
+
+async def handle(shards, partition, offset, *rest, real=ShardSet.handle):
+    if offset == 1000:
+        await asyncio.sleep(0.5)  # as behind a slow save, so that Faust's buffer fills
+    await real(shards, partition, offset, *rest)
+
+assert Consumer.on_buffer_full
+ShardSet.handle, Consumer.on_buffer_full = handle, lambda *_: os._exit(1)
+main()
+"""
 
 
 def graph_worker(broker, topics, folder, *options):
@@ -100,7 +116,7 @@ def test_an_open_transaction_shows_as_lag_and_a_stuck_clock_as_ill_health(broker
         eventually(lambda: running.get("/healthz")[1].startswith("stalled: the arrival clock"))
 
 
-def test_intake_waits_behind_many_records_of_mail_however_small(broker, topics, tmp_path):
+def test_many_small_records_of_mail_make_intake_wait_and_pause_no_shard(broker, topics, tmp_path):
     async def send_at_once(count):
         async with AIOKafkaProducer(
             bootstrap_servers=broker.servers, max_batch_size=2**19
@@ -113,7 +129,8 @@ def test_intake_waits_behind_many_records_of_mail_however_small(broker, topics, 
     def handled():
         return metric(running, "rumorwatch_stage_seconds_count", stage="grow")
 
-    with graph_worker(broker, topics, tmp_path) as running:
+    program = (sys.executable, "-c", DYING_AT_A_PAUSE)
+    with worker(broker, topics, tmp_path, "--role", "graph", program=program) as running:
         running.wait_until_ready()
         send(broker, topics, events([[source()]]))
         eventually(lambda: metric(running, "rumorwatch_posts_total") == 1, running)

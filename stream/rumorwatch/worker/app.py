@@ -176,6 +176,9 @@ class Worker:
         if settings.role != "score":
             # Faust's own check for stalls only logs, and can crash on a partition that is seeking.
             app.consumer.verify_event_path = lambda *_: None  # type: ignore[attr-defined]
+            # A full buffer holds the fetcher back anyway. Faust would also pause the partition, and
+            # take up to a second to see that there is room again.
+            app.consumer.on_buffer_full = lambda tp: None  # type: ignore[method-assign]
             memory, folder = settings.memory, settings.state_dir / topics.app_id
             disk = self._closing.enter_context(closing(Disk(folder, memory.disk_cache)))
             host = self._host = ShardHost(context, rules, self._manifest.forecast, memory, disk)
