@@ -47,7 +47,7 @@ def test_tokens_are_those_that_transformers_gives(plain):
     texts = [*texts_of([0, 5, 200]), "Ferry [SEP] naïve 虚构"]
     for most in (128, 4):
         found = plain._tokenize(texts, most)
-        assert found == plain._tokenizer(texts, truncation=True, max_length=most)["input_ids"]
+        assert found == plain._tokenize.stock(texts, truncation=True, max_length=most)["input_ids"]
 
 
 def test_a_fast_path_that_agrees_is_used(tiny, plain, caplog):

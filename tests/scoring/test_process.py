@@ -24,6 +24,6 @@ def test_a_start_that_waits_on_a_silent_hub_stops_beating_and_fails(tmp_path, mo
             with pytest.raises(ModelError, match="nothing came for 2 s"):
                 asyncio.run(scorer.warm_up(beat))
         finally:
-            scorer.kill()
+            scorer.close()
     assert caplog.messages == [f"Fetching the encoder google-bert/bert-base-uncased from {hub.url}"]
     assert beat.call_count == 2  # at the start, and for that line

@@ -7,12 +7,14 @@ from typing import Any
 import torch
 import transformers
 
+from rumornet.encoders.configuration import read_config
 from rumornet.encoders.device import choose_device, native_dtype
 from rumornet.encoders.files import EncoderFiles, locate
 from rumornet.encoders.packed_bert import ROW_TOKENS, PackedBert
 from rumornet.encoders.spec import Pin, Precision
-from rumornet.encoders.stock import StockTransformer, Weights, load_weights
+from rumornet.encoders.stock import StockTransformer, load_weights
 from rumornet.encoders.transformer import PROBES, Transformer
+from rumornet.encoders.weight_cache import Weights
 from rumornet.errors import ModelError
 
 __all__ = ["choose_device", "load_transformer"]
@@ -48,7 +50,7 @@ def load_transformer(
 def _fastest(
     files: EncoderFiles, device: torch.device, tuned: Weights | None, lower_layers: int | None
 ) -> Transformer:
-    if not _is_plain_bert(config := transformers.AutoConfig.from_pretrained(files.folder)):
+    if not _is_plain_bert(config := read_config(files)):
         return StockTransformer(files, device, native_dtype(device), tuned)
     if device.type == "cuda":
         # Every card runs float16 at full rate, and it has three more bits than bfloat16.

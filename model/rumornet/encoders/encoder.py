@@ -9,8 +9,9 @@ from torch.nn.functional import normalize
 from rumornet.encoders.backends import load_transformer
 from rumornet.encoders.reader import Reader
 from rumornet.encoders.spec import EncoderSpec, Pin, Precision
-from rumornet.encoders.stock import Weights, load_weights
+from rumornet.encoders.stock import load_weights
 from rumornet.encoders.transformer import Transformer
+from rumornet.encoders.weight_cache import Weights
 from rumornet.text.format_1 import own_words
 
 MAX_SOURCE_TOKENS = 128

@@ -16,9 +16,9 @@ from rumornet.encoders import int8_weights
 from rumornet.encoders.files import EncoderFiles
 from rumornet.encoders.int8_kernels import Array
 from rumornet.encoders.int8_products import Attention, Linear
-from rumornet.encoders.stock import Weights, load_weights
+from rumornet.encoders.stock import load_weights
 from rumornet.encoders.transformer import PROBES, Run, Transformer
-from rumornet.encoders.weight_cache import cached
+from rumornet.encoders.weight_cache import Weights, cached
 
 _TOKENS_PER_BATCH = 256
 
@@ -54,7 +54,7 @@ class Int8Bert(Transformer):
         super().__init__(files, config.hidden_size, torch.device("cpu"))
 
         def rounded() -> Weights:
-            probes = self._tokenizer(list(PROBES), padding=True, return_tensors="pt")
+            probes = self._tokenize.stock(list(PROBES), padding=True, return_tensors="pt")
             return int8_weights.rounded_bert(load_weights(files, tuned, torch.float32), probes)
 
         weights = cached(_causes(files, tuned), rounded)

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from rumornet.encoders.stock import Weights
+from rumornet.encoders.weight_cache import Weights
 
 
 @torch.no_grad()

@@ -8,12 +8,10 @@ import transformers
 
 from rumornet.encoders.files import EncoderFiles
 from rumornet.encoders.transformer import Run, Transformer
+from rumornet.encoders.weight_cache import Weights
 
 _PAD_STEP = 4
 _TOKENS_PER_BATCH = {"cpu": 1024, "cuda": 32768}
-
-
-Weights = dict[str, torch.Tensor]
 
 
 def load_weights(
@@ -54,7 +52,7 @@ class StockTransformer(Transformer):
         by_length: dict[int, list[int]] = defaultdict(list)
         for index, ids in enumerate(tokens):
             by_length[len(ids) + -len(ids) % _PAD_STEP].append(index)
-        pad = self._tokenizer.pad_token_id or 0
+        pad = self._tokenize.stock.pad_token_id or 0
         for length, indices in by_length.items():
             size = _TOKENS_PER_BATCH[self.device.type] // length
             for start in range(0, len(indices), size):

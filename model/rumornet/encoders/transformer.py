@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 import torch
-import transformers
 from numpy.typing import NDArray
 from torch import Tensor
 
+from rumornet.encoders.configuration import Tokenizer
 from rumornet.encoders.device import send
 from rumornet.encoders.files import EncoderFiles
 
@@ -37,7 +37,7 @@ class Transformer(ABC):
         self.files = files
         self.width = width
         self.device = device
-        self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(files.folder)
+        self._tokenize = Tokenizer(files)
 
     @abstractmethod
     def _run(self, tokens: list[list[int]], layers: int | None) -> Run: ...
@@ -71,18 +71,6 @@ class Transformer(ABC):
             sample = values.flatten()[:: values.numel() // _SAMPLED_WEIGHTS + 1]
             digest.update(sample.float().cpu().numpy().tobytes())
         return digest.hexdigest()[:16]
-
-    def _tokenize(self, texts: Sequence[str], max_tokens: int) -> list[list[int]]:
-        if not texts:
-            return []
-        if backend := getattr(self._tokenizer, "backend_tokenizer", None):
-            # The same tokens, without the offsets and masks that take most of the wrapper's time.
-            backend.no_padding()
-            backend.enable_truncation(max_tokens, direction=self._tokenizer.truncation_side)
-            return [encoding.ids for encoding in backend.encode_batch_fast(list(texts))]
-        encoded = self._tokenizer(list(texts), truncation=True, max_length=max_tokens)
-        tokens: list[list[int]] = encoded["input_ids"]
-        return tokens
 
 
 def spans(starts: Sequence[int], lengths: Sequence[int]) -> NDArray[np.int64]:

@@ -1,4 +1,4 @@
-"""Rounded weights kept in the user's cache, since rounding takes seconds and a gigabyte."""
+"""What a start makes of an encoder's files, kept in the user's cache, since that takes seconds."""
 
 import hashlib
 import tempfile
@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
+import torch
 from platformdirs import user_cache_path
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
-from rumornet.encoders.stock import Weights
-
 _MOST_BYTES = 2**30
+
+Weights = dict[str, torch.Tensor]
 
 
 def cached(causes: Iterable[bytes], compute: Callable[[], Weights]) -> Weights:
@@ -35,6 +36,13 @@ def cached(causes: Iterable[bytes], compute: Callable[[], Weights]) -> Weights:
             Path(file.name).replace(path)
         _drop_least_used(path.parent)
     return weights
+
+
+def cached_text(causes: Iterable[bytes], compute: Callable[[], str]) -> str:
+    stored = cached(
+        causes, lambda: {"text": torch.tensor([*compute().encode()], dtype=torch.uint8)}
+    )
+    return stored["text"].numpy().tobytes().decode()
 
 
 def _drop_least_used(folder: Path) -> None:

@@ -33,7 +33,7 @@ from rumornet.network.features import (
     with_stances,
 )
 from rumornet.text import format_1
-from rumornet.text.language import reason_to_abstain
+from rumornet.text.language import load_languages, reason_to_abstain
 from rumornet.text.lexicon import ReplyCounts
 from rumornet.text.plain import plain, typography
 from rumornet.text.stances import STANCES
@@ -77,6 +77,7 @@ class Scorer:
     ) -> Scorer:
         # After each of our tiny products, numpy's threads would spin on the encoder's cores.
         ThreadpoolController().select(prefix="libscipy_openblas").limit(limits=1)
+        load_languages()
         device = choose_device(device_name)
         model = load_model(folder)
         encoder = Encoder(model.manifest.encoder, device, precision, model.reader)

@@ -3,6 +3,7 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache, lru_cache
 from typing import Literal
 
@@ -23,6 +24,12 @@ _FOREIGN_MARGIN = 20
 _ACCENTED_NAME = regex.compile(r"\b(?=\w*[^\P{Latin}a-zA-Z])\p{Lu}\p{Ll}+\b")
 
 
+@cache
+def load_languages() -> Future[object]:
+    """Starts to unpack the identifier's tables, which takes another core most of a second."""
+    return ThreadPoolExecutor(1).submit(py3langid.classify, "")
+
+
 def learn_writing(sources: Sequence[str]) -> Writing:
     texts = [plain(text).lower() for text in sources]
     scripts = [script for text in texts for script, _ in _letters_by_script(text).most_common(1)]
@@ -38,6 +45,7 @@ def reason_to_abstain(source: str, known: Writing) -> Unreadable | None:
     if sum(letters[script] for script in known.scripts) < _MIN_KNOWN_LETTERS * letters.total():
         return "unsupported_language"
     text = (text if text.isascii() else _ACCENTED_NAME.sub("", text)).lower()
+    load_languages().exception()  # waits; after a failure, the next line tries again
     if py3langid.classify(text)[0] in known.languages:  # the usual case needs no ranking
         return None
     ranked = _likelihoods(text)

@@ -3,7 +3,7 @@
 import logging
 import signal
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -129,10 +129,14 @@ def worker(topics: Topics, shadow: str | None, **settings: Any) -> None:
             rejected=f"{topics.rejected}.{shadow}",
             stories=f"{topics.stories}.{shadow}",
         )
-    with until_stopped():
+    from rumorwatch.scoring.process import ScorerProcess
+
+    with until_stopped(), closing(ScorerProcess(settings["scoring"])) as scorer:
+        if settings["role"] != "graph":
+            scorer.start()  # first, since its imports take the longest
         from rumorwatch.worker.app import Worker, WorkerSettings
 
-        Worker(WorkerSettings(topics=topics, **settings)).run()
+        Worker(WorkerSettings(topics=topics, **settings), scorer).run()
 
 
 @click.command()

@@ -77,7 +77,7 @@ class ScorerProcess:
     async def forget_texts(self) -> None:
         await self._call(_forget_texts)
 
-    def kill(self) -> None:
+    def close(self) -> None:
         """A batch that is cut short is read again: its offsets are not committed."""
         for child in multiprocessing.active_children():
             child.kill()

@@ -75,8 +75,8 @@ class _App(faust.App):
 
 
 class Worker:
-    def __init__(self, settings: WorkerSettings) -> None:
-        self._settings = settings
+    def __init__(self, settings: WorkerSettings, scorer: ScorerProcess) -> None:
+        self._settings, self._scorer = settings, scorer
         self._manifest = read_manifest(settings.scoring.model)
         if settings.registry.url and settings.role != "score":
             RegistryClient(settings.registry)  # a bad setting fails before the model is loaded
@@ -97,14 +97,10 @@ class Worker:
             serve_health(settings.metrics_host, settings.metrics_port, self._fault, self._unready),
             self._closing,
         ):
-            scorer = ScorerProcess(settings.scoring)
-            self._closing.callback(scorer.kill)
-            if settings.role != "graph":
-                scorer.start()
             partitions = self._set_up_kafka()
             try:
                 # Not asyncio.run, which would wait for tasks that Faust leaves behind.
-                asyncio.new_event_loop().run_until_complete(self._serve(partitions, scorer))
+                asyncio.new_event_loop().run_until_complete(self._serve(partitions))
             except KafkaError as error:
                 raise BrokerError(
                     f"Kafka failed; what was not finished will be redone: {error}"
@@ -132,12 +128,12 @@ class Worker:
                 self._pulses.rest(_REACHING)
                 return partitions
 
-    async def _serve(self, partitions: Mapping[str, int], scorer: ScorerProcess) -> None:
+    async def _serve(self, partitions: Mapping[str, int]) -> None:
         stop = asyncio.Event()
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
         app = self._app = self._make_app()
-        working = asyncio.create_task(self._work(app, partitions, scorer))
+        working = asyncio.create_task(self._work(app, partitions))
         stopping = asyncio.create_task(stop.wait())
         await asyncio.wait([working, stopping], return_when=asyncio.FIRST_COMPLETED)
         self._started = False
@@ -148,20 +144,16 @@ class Worker:
         if not stop.is_set():
             working.result()
 
-    async def _work(
-        self, app: faust.App, partitions: Mapping[str, int], scorer: ScorerProcess
-    ) -> None:
+    async def _work(self, app: faust.App, partitions: Mapping[str, int]) -> None:
         """Never returns. Faust reports a crash only by a flag, even one while it starts."""
-        running = asyncio.create_task(self._start(app, partitions, scorer))
+        running = asyncio.create_task(self._start(app, partitions))
         while app.crash_reason is None:
             await asyncio.sleep(0.1)
             if running.done():
                 running.result()
         raise app.crash_reason
 
-    async def _start(
-        self, app: faust.App, partitions: Mapping[str, int], scorer: ScorerProcess
-    ) -> None:
+    async def _start(self, app: faust.App, partitions: Mapping[str, int]) -> None:
         settings = self._settings
         broker, topics, rules = settings.broker, settings.topics, settings.rules
         context = Context(
@@ -169,9 +161,9 @@ class Worker:
         )
         # A damaged model is refused before this worker takes any partition from another.
         if settings.role != "graph":
-            device = await scorer.warm_up(lambda: self._pulses.beat(_LOADING))
+            device = await self._scorer.warm_up(lambda: self._pulses.beat(_LOADING))
             self._pulses.rest(_LOADING)
-            self._readers.append(ScoreReader(context, scorer, device))
+            self._readers.append(ScoreReader(context, self._scorer, device))
         services: list[faust.Service] = []
         if settings.role != "score":
             # Faust's own check for stalls only logs, and can crash on a partition that is seeking.
