@@ -23,6 +23,14 @@ _ATTENTION = """attention (float[n, t, w] query, float[n, t, w] key, float[n, t,
 Sums = tuple[Array, Array, Array, Array]
 """Integer sums, and what makes floats of them: the rows' scales, the columns', and the bias."""
 
+# One arena for the hundred sessions. Without any, their aligned buffers leave the heap in holes.
+onnxruntime.create_and_register_allocator(
+    onnxruntime.OrtMemoryInfo(
+        "Cpu", onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, onnxruntime.OrtMemType.DEFAULT
+    ),
+    onnxruntime.OrtArenaCfg({"arena_extend_strategy": 1}),
+)
+
 
 def _session(graph: str, **constants: Array) -> onnxruntime.InferenceSession:
     model = onnx.parser.parse_model(_HEADER + graph)
@@ -30,7 +38,7 @@ def _session(graph: str, **constants: Array) -> onnxruntime.InferenceSession:
         model.graph.initializer.append(onnx.numpy_helper.from_array(values, name))
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    options.enable_cpu_mem_arena = False  # each of a hundred sessions would keep its own
+    options.add_session_config_entry("session.use_env_allocators", "1")
     session = onnxruntime.InferenceSession(
         model.SerializeToString(), options, providers=["CPUExecutionProvider"]
     )
