@@ -1,7 +1,11 @@
-"""The cache of rounded weights can only save time."""
+"""The cache of rounded weights and settings can only save time."""
+
+import json
+import shutil
 
 import pytest
 import torch
+import transformers
 
 from rumornet.encoders import weight_cache
 from rumornet.encoders.backends import load_transformer
@@ -51,3 +55,23 @@ def test_an_encoder_is_the_same_from_the_cache_and_not_once_it_is_tuned(folder):
     first, again = means({name: torch.zeros(384)}), means({name: torch.zeros(384)})
     assert torch.equal(first, again)
     assert torch.allclose(means({name: torch.ones(384)}), first + 1, atol=1e-4)
+
+
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_a_warm_start_reads_texts_as_transformers_does_without_its_readers(
+    folder, tiny, tmp_path, monkeypatch, side
+):
+    def tokens(encoder):
+        loaded = load_transformer(str(encoder), torch.device("cpu"), "auto")
+        return [loaded._tokenize(PROBES, most) for most in (6, 128)]
+
+    tokens(tiny)  # its entries must not serve the copy
+    copy = shutil.copytree(tiny, tmp_path / "copy")
+    settings = copy / "tokenizer_config.json"
+    settings.write_text(json.dumps(json.loads(settings.read_text()) | {"truncation_side": side}))
+    stock = transformers.AutoTokenizer.from_pretrained(copy)
+    expected = [stock([*PROBES], truncation=True, max_length=n)["input_ids"] for n in (6, 128)]
+    assert tokens(copy) == expected
+    for reader in (transformers.AutoConfig, transformers.AutoTokenizer):
+        monkeypatch.setattr(reader, "from_pretrained", None)
+    assert tokens(copy) == expected

@@ -22,7 +22,7 @@ def read_config(files: EncoderFiles) -> Any:
 
     def resolved() -> str:
         config = transformers.AutoConfig.from_pretrained(files.folder)
-        return config.to_json_string(use_diff=False)
+        return str(config.to_json_string(use_diff=False))
 
     return SimpleNamespace(**json.loads(cached_text(_causes(files, "config"), resolved)))
 
@@ -31,7 +31,7 @@ class Tokenizer:
     def __init__(self, files: EncoderFiles) -> None:
         self._files = files
         exported = cached_text(_causes(files, "tokenizer"), self._export)
-        self._backend = tokenizers.Tokenizer.from_str(exported) if exported else None
+        self._backend: Any = tokenizers.Tokenizer.from_str(exported) if exported else None
 
     @cached_property
     def stock(self) -> Any:
@@ -53,7 +53,7 @@ class Tokenizer:
         if not (backend := getattr(self.stock, "backend_tokenizer", None)):
             return ""
         backend.no_padding()
-        backend.enable_truncation(512, direction=self.stock.truncation_side)
+        backend.enable_truncation(512, direction=self.stock.truncation_side)  # to keep the side
         return str(backend.to_str())
 
 
