@@ -49,6 +49,17 @@ assert Consumer.on_buffer_full
 ShardSet.handle, Consumer.on_buffer_full = handle, lambda *_: os._exit(1)
 main()
 """
+HANGING_AS_IT_STOPS = """
+import time
+from faust.transport.drivers.aiokafka import AIOKafkaConsumerThread
+from rumorwatch.cli import main
+
+async def hang(_):
+    time.sleep(3600)
+
+AIOKafkaConsumerThread.on_thread_stop = hang
+main()
+"""
 
 
 def graph_worker(broker, topics, folder, *options):
@@ -139,6 +150,15 @@ def test_many_small_records_of_mail_make_intake_wait_and_pause_no_shard(broker, 
         asyncio.run(send_at_once(8000))
         eventually(lambda: handled() >= 8000, running)
         assert metric(running, "rumorwatch_intake_wait_seconds_total") > before
+
+
+def test_a_worker_stops_even_if_fausts_thread_does_not(broker, topics, tmp_path):
+    program = (sys.executable, "-c", HANGING_AS_IT_STOPS)
+    with worker(broker, topics, tmp_path, "--role", "graph", program=program) as running:
+        running.wait_until_ready()
+        running.process.terminate()
+        assert running.process.wait(20) == 0
+    assert "Stopping takes too long" in running.log_path.read_text()
 
 
 def test_timers_go_on_after_the_brokers_clock_was_an_hour_fast(faketime, topics, tmp_path):

@@ -3,7 +3,9 @@
 import asyncio
 import gc
 import logging
+import os
 import signal
+import threading
 import time
 from collections.abc import Mapping
 from contextlib import ExitStack, closing, suppress
@@ -43,6 +45,7 @@ from rumorwatch.worker.status import log_status_forever
 from rumorwatch.worker.tokens import AsyncTokens
 
 _DRAIN_S = 6.0
+_EXIT_S = 8.0
 _PROBE_EVERY_S = 1.0
 _UNREADY_AFTER_S = 5.0
 _REACHING = "reaching Kafka"
@@ -137,6 +140,7 @@ class Worker:
         stopping = asyncio.create_task(stop.wait())
         await asyncio.wait([working, stopping], return_when=asyncio.FIRST_COMPLETED)
         self._started = False
+        _exit_at_the_latest(None if stop.is_set() else working.exception())
         stopping.cancel()
         working.cancel()
         # Running out of time only leaves offsets uncommitted.
@@ -253,6 +257,20 @@ class Worker:
         if any(isinstance(each, InputReader) and each.json.is_waiting for each in self._readers):
             return "waiting for the schema registry"
         return "rebalancing" if self._app.rebalancing else self._fault()
+
+
+def _exit_at_the_latest(failure: BaseException | None) -> None:
+    """Faust's consumer thread can hang as it stops, and both the loop and Python wait for it."""
+
+    def exit_now() -> None:
+        log.warning("Stopping takes too long; what was not finished will be redone")
+        if failure:
+            log.error("Stopped because of %s: %s", type(failure).__name__, failure)
+        os._exit(1 if failure else 0)
+
+    timer = threading.Timer(_EXIT_S, exit_now)
+    timer.daemon = True
+    timer.start()
 
 
 def _credentials(broker: Broker) -> faust.auth.Credentials | None:
