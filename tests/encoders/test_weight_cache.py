@@ -57,12 +57,14 @@ def test_an_encoder_is_the_same_from_the_cache_and_not_once_it_is_tuned(folder):
     assert torch.allclose(means({name: torch.ones(384)}), first + 1, atol=1e-4)
 
 
+@pytest.mark.parametrize("precision", ["auto", "float32"])
 @pytest.mark.parametrize("side", ["left", "right"])
 def test_a_warm_start_reads_texts_as_transformers_does_without_its_readers(
-    folder, tiny, tmp_path, monkeypatch, side
+    folder, tiny, tmp_path, monkeypatch, side, precision
 ):
     def tokens(encoder):
-        loaded = load_transformer(str(encoder), torch.device("cpu"), "auto")
+        loaded = load_transformer(str(encoder), torch.device("cpu"), precision)
+        loaded.means(PROBES, 128)
         return [loaded._tokenize(PROBES, most) for most in (6, 128)]
 
     tokens(tiny)  # its entries must not serve the copy
@@ -72,6 +74,7 @@ def test_a_warm_start_reads_texts_as_transformers_does_without_its_readers(
     stock = transformers.AutoTokenizer.from_pretrained(copy)
     expected = [stock([*PROBES], truncation=True, max_length=n)["input_ids"] for n in (6, 128)]
     assert tokens(copy) == expected
-    for reader in (transformers.AutoConfig, transformers.AutoTokenizer):
-        monkeypatch.setattr(reader, "from_pretrained", None)
+    monkeypatch.setattr(transformers.AutoTokenizer, "from_pretrained", None)
+    if precision == "auto":  # AutoModel itself reads the configuration
+        monkeypatch.setattr(transformers.AutoConfig, "from_pretrained", None)
     assert tokens(copy) == expected

@@ -1,12 +1,10 @@
 """What we make of a broker whose view of the cluster is behind, as after its restart."""
 
 import pytest
-from kafka import KafkaAdminClient
 from kafka.errors import InvalidReplicationFactorError, UnknownTopicOrPartitionError
 
 from rumorwatch.errors import BrokerUnreachableError
 from rumorwatch.kafka import topics as our_topics
-from rumorwatch.kafka.connection import kafka_client
 from rumorwatch.kafka.offsets import partitions_of
 from tests import kafka_harness as harness
 
@@ -35,7 +33,7 @@ def test_a_cluster_with_too_few_brokers_so_far_is_waited_for(broker, topics, mon
     answer = {"error_code": InvalidReplicationFactorError.errno, "error_message": "only 2 brokers"}
     with (
         pytest.raises(BrokerUnreachableError, match="only 2 brokers"),
-        kafka_client(KafkaAdminClient, broker) as admin,
+        harness.admin_client(broker) as admin,
     ):
         monkeypatch.setattr(admin, "create_topics", lambda *_, **__: {"topics": [answer]})
         our_topics.ensure_worker_topics(admin, topics)

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 import transformers
 
+from rumornet.encoders.configuration import read_config
 from rumornet.encoders.files import EncoderFiles
 from rumornet.encoders.transformer import Run, Transformer
 from rumornet.encoders.weight_cache import Weights
@@ -33,10 +34,11 @@ class StockTransformer(Transformer):
         dtype: torch.dtype,
         tuned: Weights | None = None,
     ) -> None:
-        config = transformers.AutoConfig.from_pretrained(files.folder)
+        config = read_config(files)
         super().__init__(files, config.hidden_size, device)
         self.backend = f"transformers, {str(dtype).removeprefix('torch.')}"
         self._dtype, self._tuned, self._layers = dtype, tuned, config.num_hidden_layers
+        self._pad = getattr(config, "pad_token_id", None) or 0
         self._models: dict[int, torch.nn.Module] = {}
         self._model(self._layers)  # now, so that missing weights fail at the start
 
@@ -52,13 +54,12 @@ class StockTransformer(Transformer):
         by_length: dict[int, list[int]] = defaultdict(list)
         for index, ids in enumerate(tokens):
             by_length[len(ids) + -len(ids) % _PAD_STEP].append(index)
-        pad = self._tokenize.stock.pad_token_id or 0
         for length, indices in by_length.items():
             size = _TOKENS_PER_BATCH[self.device.type] // length
             for start in range(0, len(indices), size):
                 batch = indices[start : start + size]
                 rows = [tokens[index] for index in batch]
-                padded = [row + [pad] * (length - len(row)) for row in rows]
+                padded = [row + [self._pad] * (length - len(row)) for row in rows]
                 real = [[1] * len(row) + [0] * (length - len(row)) for row in rows]
                 mask = torch.tensor(real, device=self.device)
                 states = model(

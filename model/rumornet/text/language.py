@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache, lru_cache
-from typing import Literal
+from typing import Any, Literal
 
 import py3langid
 import regex
@@ -30,6 +30,11 @@ def load_languages() -> Future[object]:
     return ThreadPoolExecutor(1).submit(py3langid.classify, "")
 
 
+def _identifier() -> Any:
+    load_languages().exception()  # waits; after a failure, py3langid tries again at its next call
+    return py3langid
+
+
 def learn_writing(sources: Sequence[str]) -> Writing:
     texts = [plain(text).lower() for text in sources]
     scripts = [script for text in texts for script, _ in _letters_by_script(text).most_common(1)]
@@ -45,8 +50,7 @@ def reason_to_abstain(source: str, known: Writing) -> Unreadable | None:
     if sum(letters[script] for script in known.scripts) < _MIN_KNOWN_LETTERS * letters.total():
         return "unsupported_language"
     text = (text if text.isascii() else _ACCENTED_NAME.sub("", text)).lower()
-    load_languages().exception()  # waits; after a failure, the next line tries again
-    if py3langid.classify(text)[0] in known.languages:  # the usual case needs no ranking
+    if _identifier().classify(text)[0] in known.languages:  # the usual case needs no ranking
         return None
     ranked = _likelihoods(text)
     nearest = next((value for name, value in ranked if name in known.languages), ranked[0][1])
@@ -60,7 +64,7 @@ def _common(names: list[str]) -> tuple[str, ...]:
 
 def _likelihoods(text: str) -> list[tuple[str, float]]:
     """Languages with their log likelihoods, the likeliest first."""
-    return [(_WRITTEN_AS.get(name, name), value) for name, value in py3langid.rank(text)]
+    return [(_WRITTEN_AS.get(name, name), value) for name, value in _identifier().rank(text)]
 
 
 def _letters_by_script(text: str) -> Counter[str]:

@@ -129,14 +129,15 @@ def worker(topics: Topics, shadow: str | None, **settings: Any) -> None:
             rejected=f"{topics.rejected}.{shadow}",
             stories=f"{topics.stories}.{shadow}",
         )
-    from rumorwatch.scoring.process import ScorerProcess
+    with until_stopped():
+        from rumorwatch.scoring.process import ScorerProcess
 
-    with until_stopped(), closing(ScorerProcess(settings["scoring"])) as scorer:
-        if settings["role"] != "graph":
-            scorer.start()  # first, since its imports take the longest
-        from rumorwatch.worker.app import Worker, WorkerSettings
+        with closing(ScorerProcess(settings["scoring"])) as scorer:
+            if settings["role"] != "graph":
+                scorer.start()  # first, since its imports take the longest
+            from rumorwatch.worker.app import Worker, WorkerSettings
 
-        Worker(WorkerSettings(topics=topics, **settings), scorer).run()
+            Worker(WorkerSettings(topics=topics, **settings), scorer).run()
 
 
 @click.command()

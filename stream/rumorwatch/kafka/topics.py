@@ -50,7 +50,7 @@ def describe(admin: Any, name: str) -> dict[str, Any]:
         described: dict[str, Any] = admin.describe_topics([name])[0]
         if (error := for_code(described["error_code"])) is NoError:
             return described
-        if not error.retriable or time.monotonic() > deadline:
+        if not is_passing(error) or time.monotonic() > deadline:
             raise error(name)
         time.sleep(0.1)
 
