@@ -75,6 +75,6 @@ def test_a_warm_start_reads_texts_as_transformers_does_without_its_readers(
     expected = [stock([*PROBES], truncation=True, max_length=n)["input_ids"] for n in (6, 128)]
     assert tokens(copy) == expected
     monkeypatch.setattr(transformers.AutoTokenizer, "from_pretrained", None)
-    if precision == "auto":  # AutoModel itself reads the configuration
+    if precision == "auto":  # the others run transformers' own model, which needs it
         monkeypatch.setattr(transformers.AutoConfig, "from_pretrained", None)
     assert tokens(copy) == expected

@@ -6,7 +6,6 @@ from typing import Any
 import torch
 import transformers
 
-from rumornet.encoders.configuration import read_config
 from rumornet.encoders.files import EncoderFiles
 from rumornet.encoders.transformer import Run, Transformer
 from rumornet.encoders.weight_cache import Weights
@@ -34,7 +33,8 @@ class StockTransformer(Transformer):
         dtype: torch.dtype,
         tuned: Weights | None = None,
     ) -> None:
-        config = read_config(files)
+        # Not `read_config`: only this object knows that DistilBERT's `dim` is its `hidden_size`.
+        config = transformers.AutoConfig.from_pretrained(files.folder)
         super().__init__(files, config.hidden_size, device)
         self.backend = f"transformers, {str(dtype).removeprefix('torch.')}"
         self._dtype, self._tuned, self._layers = dtype, tuned, config.num_hidden_layers
