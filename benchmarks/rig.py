@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from rumornet.cascade.post import Post
 from rumornet.corpora.posts import ORDINARY_SETS, read_lone_posts, read_set
 from rumorwatch.local.broker import running_broker
-from rumorwatch.local.processes import LOOPBACK, free_port
+from rumorwatch.local.ports import LOOPBACK, free_port
 from rumorwatch.local.sample import made_up_cascades
 from rumorwatch.settings import Broker, Topics
 from rumorwatch.sources.inputs import replay_cascades

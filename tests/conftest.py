@@ -8,7 +8,7 @@ from hypothesis import settings
 
 from rumorwatch.local.broker import running_broker
 from rumorwatch.local.jars import missing_tool
-from rumorwatch.local.processes import LOOPBACK, free_port
+from rumorwatch.local.ports import LOOPBACK, free_port
 from rumorwatch.settings import Broker, Scoring, Topics
 from tests.kafka_harness import QUICK_CLEANING
 from tests.worker import wrong_clock

@@ -10,7 +10,8 @@ import pytest
 
 from rumornet.cascade.graph import Cascade
 from rumorwatch.local.display import AlertPrinter
-from rumorwatch.local.processes import LOOPBACK, RUMORWATCH, free_port
+from rumorwatch.local.ports import LOOPBACK, free_port
+from rumorwatch.local.processes import RUMORWATCH
 from rumorwatch.pipeline.alert import AlertEvidence, decide
 from rumorwatch.pipeline.evidence import CitedReply, Span, Spread
 from rumorwatch.pipeline.messages import Look, ScoreRequest

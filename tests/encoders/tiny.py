@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import torch
 import transformers
 
-from rumorwatch.local.processes import LOOPBACK
+from rumorwatch.local.ports import LOOPBACK
 
 NAME = "made-up/tiny"
 WORDS = ["ferry", "sunk", "?", "lindow"]

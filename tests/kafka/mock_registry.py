@@ -9,7 +9,7 @@ from io import BytesIO
 
 import fastavro
 
-from rumorwatch.local.processes import LOOPBACK
+from rumorwatch.local.ports import LOOPBACK
 
 
 def record_of(name, /, **fields):

@@ -1,7 +1,10 @@
+import re
+
 import pytest
 from kafka import errors
 
 from rumorwatch.errors import BrokerError, BrokerUnreachableError
+from rumorwatch.settings import Broker
 from tests.kafka_harness import admin_client
 
 
@@ -18,3 +21,11 @@ def test_a_node_that_is_absent_is_waited_for_and_a_mistake_is_not(broker, error,
     with pytest.raises(BrokerError) as raised, admin_client(broker):
         raise error(1)
     assert raised.type is expected
+
+
+def test_a_controllers_address_is_named_as_the_mistake(broker, broker_folder, monkeypatch):
+    monkeypatch.setattr("rumorwatch.kafka.connection._CONNECT_TIMEOUT_MS", 2000)
+    properties = (broker_folder / "server.properties").read_text()
+    controller = Broker(re.search(r"CONTROLLER://(\S+)", properties)[1])
+    with pytest.raises(BrokerUnreachableError, match="a controller's"), admin_client(controller):
+        pass

@@ -17,7 +17,7 @@ from rumorwatch.formats import decode
 from rumorwatch.formats.errors import Rejected
 from rumorwatch.kafka.framing import Unframer
 from rumorwatch.kafka.registry import RegistryError
-from rumorwatch.local.processes import LOOPBACK, free_port
+from rumorwatch.local.ports import LOOPBACK, free_port
 from rumorwatch.settings import Registry
 from rumorwatch.worker.json_records import JsonRecords
 from tests.kafka.mock_registry import CHECK, EVENT, encoded, framed, mock_registry, record_of

@@ -27,7 +27,7 @@ from rumorwatch.errors import BrokerError, BrokerUnreachableError
 from rumorwatch.kafka import connection
 from rumorwatch.kafka.topics import create_missing
 from rumorwatch.local.broker import running_broker
-from rumorwatch.local.processes import LOOPBACK, free_port
+from rumorwatch.local.ports import LOOPBACK, free_port
 from rumorwatch.settings import Broker
 from tests.kafka_harness import admin_client, create_topics, eventually, metric, worker
 from tests.made_up import run

@@ -6,7 +6,8 @@ import subprocess
 
 import pytest
 
-from rumorwatch.local.processes import LOOPBACK, RUMORWATCH, free_port
+from rumorwatch.local.ports import LOOPBACK, free_port
+from rumorwatch.local.processes import RUMORWATCH
 from rumorwatch.local.sample import made_up_cascades
 from tests.made_up import run
 

@@ -14,7 +14,7 @@ import yaml
 
 from rumorwatch.cli import main
 from rumorwatch.local.jars import KAFKA_VERSION
-from rumorwatch.local.processes import LOOPBACK, free_port
+from rumorwatch.local.ports import LOOPBACK, free_port
 from rumorwatch.settings import Memory
 from rumorwatch.worker.health import serve_health
 

@@ -5,7 +5,8 @@ import shlex
 from contextlib import ExitStack
 from pathlib import Path
 
-from rumorwatch.local.processes import LOOPBACK, RUMORWATCH, child_process, free_port
+from rumorwatch.local.ports import LOOPBACK, free_port
+from rumorwatch.local.processes import RUMORWATCH, child_process
 from tests.kafka_harness import eventually
 from tests.project.examples import run_script
 

@@ -11,7 +11,8 @@ from websockets.sync.server import serve
 
 from rumornet.cascade.post import Post
 from rumorwatch.errors import InputError
-from rumorwatch.local.processes import LOOPBACK, RUMORWATCH
+from rumorwatch.local.ports import LOOPBACK
+from rumorwatch.local.processes import RUMORWATCH
 from rumorwatch.sources.jetstream import follow_jetstream
 from tests import platforms
 from tests.kafka_harness import eventually, subscription

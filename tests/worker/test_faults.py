@@ -7,7 +7,7 @@ import psutil
 from kafka.admin import OffsetSpec
 
 from rumorwatch.kafka import offsets
-from rumorwatch.local.processes import LOOPBACK, free_port
+from rumorwatch.local.ports import LOOPBACK, free_port
 from rumorwatch.local.sample import made_up_cascades
 from rumorwatch.settings import Broker
 from tests.kafka_harness import (

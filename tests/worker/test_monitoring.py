@@ -15,7 +15,8 @@ from urllib.parse import urlencode
 import pytest
 import yaml
 
-from rumorwatch.local.processes import LOOPBACK, child_process, free_port
+from rumorwatch.local.ports import LOOPBACK, free_port
+from rumorwatch.local.processes import child_process
 from rumorwatch.local.sample import made_up_cascades
 from tests.kafka_harness import TIMEOUT_S, create_topics, events, eventually, send, worker
 

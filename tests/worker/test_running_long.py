@@ -15,7 +15,7 @@ from rumorwatch.kafka.clients import read_to_end
 from rumorwatch.kafka.connection import kafka_client
 from rumorwatch.kafka.state_log import saved_state
 from rumorwatch.local.broker import running_broker
-from rumorwatch.local.processes import LOOPBACK, free_port
+from rumorwatch.local.ports import LOOPBACK, free_port
 from rumorwatch.pipeline.messages import Tick
 from rumorwatch.pipeline.relate.dossiers import Dossiers
 from rumorwatch.settings import Broker

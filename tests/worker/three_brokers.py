@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from rumorwatch.errors import BrokerUnreachableError
 from rumorwatch.local.broker import running_broker
-from rumorwatch.local.processes import LOOPBACK, free_port
+from rumorwatch.local.ports import LOOPBACK, free_port
 from rumorwatch.settings import Broker
 from tests.kafka_harness import QUICK_CLEANING, admin_client
 from tests.worker.wrong_clock import WrongClock

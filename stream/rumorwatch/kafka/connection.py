@@ -11,6 +11,7 @@ from typing import Any
 from kafka.errors import (
     AuthorizationError,
     BrokerNotAvailableError,
+    IncompatibleBrokerVersion,
     InvalidReplicationFactorError,
     KafkaConnectionError,
     KafkaError,
@@ -165,6 +166,12 @@ def _is_refusal(failure: BaseException) -> bool:
 def _cannot_connect(broker: Broker, cause: BaseException) -> BrokerError:
     if _is_refusal(cause):
         return BrokerError(f"cannot log in to Kafka at {broker.servers}: {cause}")
+    if isinstance(cause, IncompatibleBrokerVersion):
+        # Retried, since the next attempt may start from another of the addresses.
+        return BrokerUnreachableError(
+            f"cannot reach Kafka at {broker.servers}; check that no address is a controller's: "
+            f"{cause}"
+        )
     hung_up = [type(each) for each in _causes(cause)] == [KafkaConnectionError]
     if hung_up and broker.protocol.startswith("SASL"):
         # Its refusal can be lost in the hang-up. A restart looks the same, so this may be retried.

@@ -13,7 +13,8 @@ from pathlib import Path
 from rumorwatch.errors import BrokerError
 from rumorwatch.local.jars import kafka_classpath
 from rumorwatch.local.output import writing
-from rumorwatch.local.processes import LOOPBACK, child_process, free_port, last_line
+from rumorwatch.local.ports import LOOPBACK, free_port
+from rumorwatch.local.processes import child_process, last_line
 
 _START_TIMEOUT_S = 120
 _FULL_BYTES = 2**20
@@ -57,8 +58,8 @@ def running_broker(
         *(*launcher, "java", "-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"),
         *("-Djava.net.preferIPv4Stack=true", "-Dlog4j2.level=WARN", "-cp", kafka_classpath()),
     ]
-    _check_free(port)
-    _check_free(controller_port := controller_port or free_port())
+    with _listen(port):  # so that it is not chosen for the controller
+        _listen(controller_port := controller_port or free_port()).close()
     properties = _SERVER_PROPERTIES.format(
         host=LOOPBACK, port=port, controller_port=controller_port
     )
@@ -81,9 +82,9 @@ def running_broker(
             yield process
 
 
-def _check_free(port: int) -> None:
+def _listen(port: int) -> socket.socket:
     try:
-        socket.create_server((LOOPBACK, port)).close()
+        return socket.create_server((LOOPBACK, port))
     except OSError as error:
         raise BrokerError(f"cannot listen on {LOOPBACK}:{port}: {error.strerror}") from error
 

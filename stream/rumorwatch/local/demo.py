@@ -18,7 +18,8 @@ from rumorwatch.local.broker import running_broker
 from rumorwatch.local.display import AlertPrinter, read_alerts
 from rumorwatch.local.file_run import FileRun
 from rumorwatch.local.jars import KAFKA_VERSION, missing_tool
-from rumorwatch.local.processes import LOOPBACK, RUMORWATCH, child_process, free_port, last_line
+from rumorwatch.local.ports import LOOPBACK, free_port
+from rumorwatch.local.processes import RUMORWATCH, child_process, last_line
 from rumorwatch.local.sample import FACT_CHECK, made_up_cascades
 from rumorwatch.local.worker_process import worker_process
 from rumorwatch.pipeline.alert import Alert

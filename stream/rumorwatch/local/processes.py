@@ -1,6 +1,5 @@
 """Child processes that end when their block does."""
 
-import socket
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
@@ -8,15 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-LOOPBACK = "127.0.0.1"
 RUMORWATCH = (sys.executable, "-m", "rumorwatch")
 _STOP_TIMEOUT_S = 20
-
-
-def free_port() -> int:
-    with socket.create_server((LOOPBACK, 0)) as server:
-        port: int = server.getsockname()[1]
-        return port
 
 
 def last_line(log_path: Path) -> str:

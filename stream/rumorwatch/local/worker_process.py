@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rumorwatch.errors import BrokerError
-from rumorwatch.local.processes import LOOPBACK, RUMORWATCH, child_process, free_port, last_line
+from rumorwatch.local.ports import LOOPBACK, free_port
+from rumorwatch.local.processes import RUMORWATCH, child_process, last_line
 
 _START_TIMEOUT_S = 1800  # the first start downloads the encoder
 
